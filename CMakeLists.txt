@@ -1,0 +1,26 @@
+cmake_minimum_required(VERSION 3.24)
+project(podfit VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Places Mixture-of-Experts training jobs on the Pods of a shared cluster")
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The kind of build" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(CTest)
+include(cmake/Components.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Cuda.cmake)
+
+foreach(component IN ITEMS core model formats analysis cpu search cli)
+  add_subdirectory(host/${component})
+endforeach()
+add_subdirectory(cuda)
+
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

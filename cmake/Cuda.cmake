@@ -1,0 +1,1 @@
+# Finds the CUDA Toolkit.

@@ -1,0 +1,8 @@
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(cxxopts REQUIRED)
+find_package(hwy REQUIRED)
+if(BUILD_TESTING)
+  find_package(GTest REQUIRED)
+endif()

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "podfit/types.hpp"
+
+namespace podfit {
+
+/// A level of the network. A byte between two Pods costs as much as the highest tier they differ in.
+struct Tier {
+  std::string name;
+  Cost cost = 1;
+};
+
+struct Node {
+  std::string name;
+  int devices = 0;
+  int free = 0;
+  /// Which devices are free, ascending. Empty when only their number is known.
+  std::vector<int> free_ids;
+};
+
+struct Pod {
+  std::string name;
+  /// One name for each tier above the first, upward. A domain is known by its whole path.
+  std::vector<std::string> parents;
+  /// A job never spans two fabrics.
+  std::string fabric;
+  std::vector<Node> nodes;
+};
+
+/// A node by its position in `Cluster::pods()` and in that Pod's `nodes`.
+struct NodeId {
+  int pod = 0;
+  int node = 0;
+
+  auto operator<=>(const NodeId&) const = default;
+};
+
+/// A checked cluster in canonical order, so that no result depends on the order of a file.
+/// Pods are sorted by fabric, parents (the highest first) and name, and nodes by name.
+class Cluster {
+ public:
+  /// Throws InputError for a repeated name, a wrong number of parents or a count out of range.
+  Cluster(std::vector<Tier> tiers, std::vector<Pod> pods);
+
+  [[nodiscard]] const std::vector<Tier>& tiers() const { return tiers_; }
+  [[nodiscard]] const std::vector<Pod>& pods() const { return pods_; }
+  [[nodiscard]] const Node& node(NodeId id) const { return pods_[id.pod].nodes[id.node]; }
+
+  /// The number of the domain that holds `pod`: the Pod itself at tier 0, and its fabric at
+  /// `tiers().size()`. Numbers ascend with the Pods, so each domain is a run of Pods.
+  [[nodiscard]] int domain(int pod, int tier) const { return domains_[tier][pod]; }
+
+  /// The highest tier in which two Pods differ: -1 for one Pod, `tiers().size()` across fabrics.
+  [[nodiscard]] int tier_between(int first_pod, int second_pod) const;
+
+  [[nodiscard]] std::int64_t node_count() const;
+  [[nodiscard]] std::int64_t free_devices() const;
+
+  /// The commonest number of devices in a node, the larger on a tie.
+  [[nodiscard]] int usual_node_size() const { return usual_node_size_; }
+
+ private:
+  std::vector<Tier> tiers_;
+  std::vector<Pod> pods_;
+  std::vector<std::vector<int>> domains_;
+  int usual_node_size_ = 0;
+};
+
+/// Name order as people expect it: `n9` before `n10`. A total order, so `n01` and `n1` differ.
+[[nodiscard]] bool name_less(std::string_view left, std::string_view right);
+
+}  // namespace podfit

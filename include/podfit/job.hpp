@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "podfit/types.hpp"
+
+namespace podfit {
+
+/// Who a member of a group sends to.
+enum class Pattern : std::uint8_t {
+  kAllToAll,  ///< every other member
+  kRing,      ///< the next member, and the last to the first
+  kChain,     ///< both neighbours, with no wrap
+};
+
+/// Groups along one axis of a device mesh: rank r has position (r / stride) mod size in its group.
+/// `size * stride` divides the job's ranks.
+struct MeshGroups {
+  Pattern pattern = Pattern::kAllToAll;
+  int size = 1;
+  int stride = 1;
+  Bytes bytes = 0;  ///< from one member to one peer
+};
+
+/// Groups that are listed, each in the order that its ring or chain follows.
+struct ListedGroups {
+  Pattern pattern = Pattern::kAllToAll;
+  std::vector<std::vector<int>> groups;
+  Bytes bytes = 0;  ///< from one member to one peer
+};
+
+struct Flow {
+  int from = 0;
+  int to = 0;
+  Bytes bytes = 0;
+};
+
+using Flows = std::vector<Flow>;
+
+struct Traffic {
+  /// A label for reports, which several entries may share. The search never reads it.
+  std::string name;
+  std::variant<MeshGroups, ListedGroups, Flows> shape;
+};
+
+struct Job {
+  int ranks = 0;
+  /// The ranks in a task, which stay together on one node. 0 means `Cluster::usual_node_size()`.
+  int ranks_per_node = 0;
+  std::vector<Traffic> traffic;
+};
+
+/// Throws InputError, naming the entry, for a size or rank out of range, a mesh that does not
+/// divide the ranks, a rank twice in one group, negative bytes, or a total above `kMaxCost`.
+void validate(const Job& job);
+
+/// All bytes that the ranks send to other ranks. Throws InputError above `kMaxCost`.
+[[nodiscard]] Bytes total_bytes(const Traffic& traffic, int ranks);
+[[nodiscard]] Bytes total_bytes(const Job& job);
+
+}  // namespace podfit

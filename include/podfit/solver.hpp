@@ -1,0 +1,95 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "podfit/cluster.hpp"
+#include "podfit/job.hpp"
+#include "podfit/placement.hpp"
+
+namespace podfit {
+
+/// A count of work, not a time. Each effort continues the one below it.
+enum class Effort : std::uint8_t { kFast, kNormal, kBest, kMax };
+
+enum class Policy : std::uint8_t {
+  kSearch,    ///< Best-Fit, shape, swap search, refinement
+  kTwoStage,  ///< Best-Fit, then steepest descent over swaps
+  kBestFit,   ///< Best-Fit over whole blocks, ranks in order
+  kFirstFit,  ///< Pods in name order, ranks in order
+};
+
+/// Where the search runs. Every choice gives the same placement.
+enum class Backend : std::uint8_t {
+  kAuto,       ///< the GPU where it pays and works, otherwise the CPU
+  kCpu,        ///< threads and SIMD
+  kCuda,       ///< the GPU, or a DeviceError
+  kReference,  ///< plain scalar loops: the definition of the right answer
+};
+
+struct Progress {
+  std::int64_t rounds = 0;
+  Cost cost = 0;  ///< the best so far
+  double seconds = 0;
+};
+
+struct SearchOptions {
+  Policy policy = Policy::kSearch;
+  /// Unset means `kNormal`, or a search without end if `time_limit` or `rounds` is set.
+  std::optional<Effort> effort;
+  Backend backend = Backend::kAuto;
+  std::uint64_t seed = 0;
+  std::optional<double> time_limit;    ///< seconds
+  std::optional<std::int64_t> rounds;  ///< stop after this many, which replays a timed search
+  std::optional<int> starts;           ///< starts a round, in place of the effort's own number
+  /// Once this is true the search ends and returns its best placement so far.
+  const std::atomic<bool>* cancel = nullptr;
+  /// Called on the calling thread after each round.
+  std::function<void(const Progress&)> on_progress;
+};
+
+/// How a search went.
+struct SearchReport {
+  Backend backend = Backend::kCpu;  ///< the one that finished the search; never `kAuto`
+  std::string device;               ///< the GPU's name, or the CPU's instruction set
+  std::string backend_reason;       ///< why `kAuto` used the CPU; otherwise empty
+  int threads = 1;
+  std::int64_t rounds = 0;
+  std::int64_t iterations = 0;  ///< of the swap search, over all starts
+  bool cancelled = false;
+  double solve_ms = 0;    ///< from the parsed inputs to the result, less `startup_ms`
+  double startup_ms = 0;  ///< starting CUDA, where this call had to
+};
+
+struct PlaceResult {
+  Placement placement;
+  Cost cost = 0;
+  Cost best_fit_cost = 0;  ///< what `Policy::kBestFit` costs on the same input
+  SearchReport report;
+};
+
+/// Owns the threads and the GPU's buffers, which later calls reuse. One call at a time.
+class Solver {
+ public:
+  /// 0 threads means one for each core that the process may use.
+  explicit Solver(int threads = 0);
+  ~Solver();
+  Solver(Solver&&) noexcept;
+  Solver& operator=(Solver&&) noexcept;
+  Solver(const Solver&) = delete;
+  Solver& operator=(const Solver&) = delete;
+
+  /// Throws InputError, NoFitError, or with `Backend::kCuda` DeviceError.
+  [[nodiscard]] PlaceResult place(const Cluster& cluster, const Job& job,
+                                  const SearchOptions& options = {});
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace podfit

@@ -1,23 +1,169 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <variant>
 #include <vector>
 
 #include "podfit/job.hpp"
+#include "podfit/types.hpp"
 
 namespace podfit {
 
-/// The dimensions of a transformer.
-struct Model {
-  std::string name;
+/// Multi-head or grouped-query attention.
+struct GroupedAttention {
+  int kv_heads = 0;
+  int head_dim = 0;
+  bool qk_norm = false;
+
+  bool operator==(const GroupedAttention&) const = default;
 };
 
-/// A model and the way it is laid over the ranks.
+/// Multi-head latent attention.
+struct LatentAttention {
+  int q_rank = 0;  ///< 0 when queries are not compressed
+  int kv_rank = 0;
+  int nope_dim = 0;
+  int rope_dim = 0;
+  int value_dim = 0;
+
+  bool operator==(const LatentAttention&) const = default;
+};
+
+/// The block that takes the MLP's place in an MoE layer.
+struct Experts {
+  int count = 0;
+  int per_token = 0;
+  int width = 0;
+  int shared_width = 0;  ///< of all shared experts together
+  /// Group-limited routing: a token's experts lie in `groups_per_token` of `groups` equal runs.
+  int groups = 1;
+  int groups_per_token = 1;
+
+  bool operator==(const Experts&) const = default;
+};
+
+/// The dimensions of a decoder-only transformer with gated MLPs.
+struct Model {
+  std::string name;
+  int layers = 0;
+  int hidden = 0;
+  int vocabulary = 0;
+  int heads = 0;
+  std::variant<GroupedAttention, LatentAttention> attention;
+  int mlp_width = 0;  ///< in the layers that are not MoE
+  Experts experts;
+  std::vector<int> moe_layers;  ///< ascending, from 0; empty in a dense model
+  bool tied_embeddings = false;
+  int mtp_layers = 0;  ///< for multi-token prediction; not counted in `layers`
+
+  [[nodiscard]] bool is_moe() const { return !moe_layers.empty(); }
+  bool operator==(const Model&) const = default;
+};
+
+/// Throws InputError for a dimension that is out of range or contradicts another.
+void validate(const Model& model);
+
+/// Without biases and multi-token-prediction layers, as makers usually count.
+struct ParameterCount {
+  std::int64_t dense = 0;
+  std::int64_t expert = 0;  ///< in routed experts
+  std::int64_t active = 0;  ///< of both kinds, those that one token meets
+
+  [[nodiscard]] std::int64_t total() const { return dense + expert; }
+};
+
+[[nodiscard]] ParameterCount count_parameters(const Model& model);
+
+/// A built-in model, by its name in any letter case.
+[[nodiscard]] std::optional<Model> find_preset(std::string_view name);
+[[nodiscard]] std::vector<std::string_view> preset_names();
+
+/// How tokens reach their experts.
+enum class Dispatcher : std::uint8_t { kAllToAll, kAllGather, kDeepEp };
+
+/// What the backward pass computes again, and so sends again.
+enum class Recompute : std::uint8_t { kNone, kSelective, kMoe, kFull };
+
+/// The names in job files, in the order of the enumerators.
+inline constexpr std::array<std::string_view, 3> kDispatcherNames = {"alltoall", "allgather",
+                                                                     "deepep"};
+inline constexpr std::array<std::string_view, 4> kRecomputeNames = {"none", "selective", "moe",
+                                                                    "full"};
+
+[[nodiscard]] std::string_view name_of(Dispatcher dispatcher);
+[[nodiscard]] std::string_view name_of(Recompute recompute);
+[[nodiscard]] std::optional<Dispatcher> find_dispatcher(std::string_view name);
+[[nodiscard]] std::optional<Recompute> find_recompute(std::string_view name);
+
+/// Megatron's parallel sizes. The data-parallel sizes follow from the number of ranks.
+struct Parallel {
+  int tp = 1;
+  int cp = 1;
+  int pp = 1;
+  int vpp = 1;
+  int ep = 1;
+  std::optional<int> etp;  ///< unset means `tp`
+  /// The axes, the one with stride 1 first. An axis of size 1 may be left out.
+  std::string order = "tp-cp-ep-dp-pp";
+
+  [[nodiscard]] int expert_tp() const { return etp.value_or(tp); }
+};
+
+/// A model and the way it is trained. The members are the keys of a job file.
 struct ModelJob {
   Model model;
+  int ranks = 0;
+  int ranks_per_node = 0;  ///< as in `Job`
+  Parallel parallel;
+  int global_batch = 0;  ///< sequences
+  int seq_len = 0;
+  int micro_batch = 1;
+  /// One count for each of the `pp * vpp` chunks; chunk c runs on stage c mod pp.
+  /// Empty means as even as possible, with the extra layers in the earlier chunks.
+  std::vector<int> layers_per_chunk;
+  Dispatcher dispatcher = Dispatcher::kAllToAll;
+  double dispatch_bytes = 2;  ///< for one element; 1.03125 is fp8 with its scales
+  int grad_bytes = 4;
+  int zero = 1;  ///< the ZeRO stage; 0 is a plain all-reduce
+  Recompute recompute = Recompute::kNone;
+  bool sequence_parallel = true;
+  bool mtp = false;  ///< train the model's multi-token-prediction layers too
 };
+
+/// Throws InputError, with the rule and the numbers, for a job that Megatron would refuse or that
+/// is out of range. The functions below check their job in this way.
+void validate(const ModelJob& job);
+
+/// `job.layers_per_chunk`, or the default that stands for it.
+[[nodiscard]] std::vector<int> chunk_layers(const ModelJob& job);
+
+/// One of Megatron's partitions of the ranks. Ranks ascend in a group, and groups by first rank.
+struct RankGroups {
+  std::string name;
+  std::vector<std::vector<int>> groups;
+};
+
+/// In the order tp, cp, dp, dp_cp, pp, etp, ep, edp. A dense model has only the first five.
+[[nodiscard]] std::vector<RankGroups> rank_groups(const ModelJob& job);
+
+/// What one rank sends in an iteration, for one kind of traffic.
+struct KindBytes {
+  std::string name;
+  Bytes mean = 0;               ///< over all ranks, to the nearest byte
+  std::vector<Bytes> by_stage;  ///< the mean over each pipeline stage
+};
+
+/// All eight kinds, idle ones too, in the order tp, cp, etp, ep, pp, dp, edp, embedding.
+/// `ranks_per_node` is as for `derive_job`.
+[[nodiscard]] std::vector<KindBytes> bytes_per_rank(const ModelJob& job, int ranks_per_node);
+
+/// The job's traffic, in entries that are named by kind. Idle kinds have no entry.
+/// `ranks_per_node` shapes DeepEP's traffic and becomes the result's: pass `job.ranks_per_node`,
+/// or the cluster's usual node size where that is 0. Throws InputError above `kMaxCost` bytes.
+[[nodiscard]] Job derive_job(const ModelJob& job, int ranks_per_node);
 
 }  // namespace podfit

@@ -9,11 +9,16 @@ inline constexpr int kRanks = 1 << 24;
 inline constexpr int kNodes = 1 << 22;
 inline constexpr int kPods = 1 << 20;
 inline constexpr int kTiers = 8;
+inline constexpr int kTierCost = 1 << 20;
 inline constexpr int kDevicesPerNode = 1024;
 inline constexpr int kThreads = 1024;
 inline constexpr int kStarts = 1 << 20;
 
 /// Pairs of tasks that exchange bytes, counted once for each traffic entry that joins them.
 inline constexpr std::int64_t kTaskPairs = std::int64_t{1} << 26;
+
+inline constexpr std::int64_t kFileBytes = std::int64_t{1} << 28;
+inline constexpr int kNesting = 64;
+inline constexpr int kNameBytes = 255;
 
 }  // namespace podfit::limits

@@ -1,0 +1,154 @@
+#include "podfit/cluster.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <unordered_map>
+#include <utility>
+
+#include "core/text.hpp"
+#include "podfit/error.hpp"
+#include "podfit/limits.hpp"
+
+namespace podfit {
+namespace {
+
+/// The name of what holds `pod` at `tier`: the Pod's own, a parent's, or its fabric's.
+const std::string& name_at(const Pod& pod, int tier) {
+  if (tier == 0) return pod.name;
+  return std::cmp_greater(tier, pod.parents.size()) ? pod.fabric : pod.parents[tier - 1];
+}
+
+/// The highest tier at which the paths of two Pods part, or -1.
+int parting_tier(const Pod& left, const Pod& right) {
+  int tier = static_cast<int>(left.parents.size()) + 1;
+  while (tier >= 0 && name_at(left, tier) == name_at(right, tier)) --tier;
+  return tier;
+}
+
+bool path_less(const Pod& left, const Pod& right) {
+  const int tier = parting_tier(left, right);
+  return tier >= 0 && name_less(name_at(left, tier), name_at(right, tier));
+}
+
+void check_count(std::int64_t count, std::string_view noun, std::int64_t limit) {
+  if (count < 1 || count > limit) {
+    throw InputError(fmt::format("the cluster has {}; it needs from 1 to {}", counted(count, noun),
+                                 with_commas(limit)));
+  }
+}
+
+void check_tiers(const std::vector<Tier>& tiers) {
+  check_count(std::ssize(tiers), "tier", limits::kTiers);
+  for (const Tier& tier : tiers) {
+    if (tier.cost < 0 || tier.cost > limits::kTierCost) {
+      throw InputError(fmt::format("tier {} costs {}; a cost is from 0 to {}", quote(tier.name),
+                                   tier.cost, with_commas(limits::kTierCost)));
+    }
+    if (std::ranges::count(tiers, tier.name, &Tier::name) > 1) {
+      throw InputError(fmt::format("two tiers are named {}", quote(tier.name)));
+    }
+  }
+}
+
+void check_node(const Node& node) {
+  const auto fail = [&](std::string_view cause) {
+    throw InputError(fmt::format("node {} {}", quote(node.name), cause));
+  };
+  if (node.name.empty()) fail("has no name");
+  if (node.devices < 1 || node.devices > limits::kDevicesPerNode) {
+    fail(fmt::format("has {} devices; a node has from 1 to {}", node.devices,
+                     limits::kDevicesPerNode));
+  }
+  if (node.free < 0 || node.free > node.devices) {
+    fail(fmt::format("cannot have {} of its {} devices free", node.free, node.devices));
+  }
+  const std::vector<int>& ids = node.free_ids;
+  if (ids.empty()) return;
+  if (std::ssize(ids) != node.free || ids.front() < 0 || ids.back() >= node.devices ||
+      std::ranges::adjacent_find(ids, std::greater_equal{}) != ids.end()) {
+    fail(fmt::format("must list its {} free devices in ascending order, from 0 to {}", node.free,
+                     node.devices - 1));
+  }
+}
+
+void check_pods(const std::vector<Pod>& pods, const std::vector<Tier>& tiers) {
+  std::unordered_map<std::string_view, const Pod*> home_of;
+  for (const Pod& pod : pods) {
+    if (pod.parents.size() + 1 != tiers.size()) {
+      throw InputError(fmt::format("Pod {} has {}, but needs {}: one for each tier above the first",
+                                   quote(pod.name), counted(std::ssize(pod.parents), "parent"),
+                                   tiers.size() - 1));
+    }
+    for (const Node& node : pod.nodes) {
+      check_node(node);
+      const auto [home, is_new] = home_of.try_emplace(node.name, &pod);
+      if (is_new) continue;
+      throw InputError(
+          home->second == &pod
+              ? fmt::format("node {} is in Pod {} twice", quote(node.name), quote(pod.name))
+              : fmt::format("node {} is in two Pods, {} and {}", quote(node.name),
+                            quote(home->second->name), quote(pod.name)));
+    }
+  }
+}
+
+/// For each tier and then the fabric, the domain of each of the sorted Pods.
+std::vector<std::vector<int>> number_domains(const std::vector<Pod>& pods, std::size_t tiers) {
+  std::vector<std::vector<int>> domains(tiers + 1, std::vector<int>(pods.size()));
+  for (std::size_t pod = 1; pod < pods.size(); ++pod) {
+    const int parting = parting_tier(pods[pod - 1], pods[pod]);
+    if (parting < 0) throw InputError(fmt::format("two Pods are named {}", quote(pods[pod].name)));
+    for (int tier = 0; tier < std::ssize(domains); ++tier) {
+      domains[tier][pod] = domains[tier][pod - 1] + (tier <= parting ? 1 : 0);
+    }
+  }
+  return domains;
+}
+
+int commonest_node_size(const std::vector<Pod>& pods) {
+  std::vector<int> nodes_of_size(limits::kDevicesPerNode + 1);
+  for (const Pod& pod : pods) {
+    for (const Node& node : pod.nodes) ++nodes_of_size[node.devices];
+  }
+  const auto last_commonest = std::max_element(nodes_of_size.rbegin(), nodes_of_size.rend());
+  return static_cast<int>(nodes_of_size.rend() - last_commonest) - 1;
+}
+
+}  // namespace
+
+Cluster::Cluster(std::vector<Tier> tiers, std::vector<Pod> pods)
+    : tiers_(std::move(tiers)), pods_(std::move(pods)) {
+  check_tiers(tiers_);
+  check_count(std::ssize(pods_), "Pod", limits::kPods);
+  check_count(node_count(), "node", limits::kNodes);
+  check_pods(pods_, tiers_);
+
+  std::ranges::sort(pods_, path_less);
+  for (Pod& pod : pods_) std::ranges::sort(pod.nodes, name_less, &Node::name);
+  domains_ = number_domains(pods_, tiers_.size());
+  usual_node_size_ = commonest_node_size(pods_);
+}
+
+int Cluster::tier_between(int first_pod, int second_pod) const {
+  int tier = static_cast<int>(tiers_.size());
+  while (tier >= 0 && domain(first_pod, tier) == domain(second_pod, tier)) --tier;
+  return tier;
+}
+
+std::int64_t Cluster::node_count() const {
+  std::int64_t count = 0;
+  for (const Pod& pod : pods_) count += std::ssize(pod.nodes);
+  return count;
+}
+
+std::int64_t Cluster::free_devices() const {
+  std::int64_t count = 0;
+  for (const Pod& pod : pods_) {
+    for (const Node& node : pod.nodes) count += node.free;
+  }
+  return count;
+}
+
+}  // namespace podfit

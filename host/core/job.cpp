@@ -1,0 +1,145 @@
+#include "podfit/job.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/saturating.hpp"
+#include "core/text.hpp"
+#include "podfit/error.hpp"
+#include "podfit/limits.hpp"
+
+namespace podfit {
+namespace {
+
+/// The (sender, receiver) pairs in one group.
+std::int64_t pairs_in_group(Pattern pattern, std::int64_t size) {
+  if (size < 2) return 0;
+  switch (pattern) {
+    case Pattern::kAllToAll:
+      return size * (size - 1);
+    case Pattern::kRing:
+      return size;
+    case Pattern::kChain:
+      return 2 * (size - 1);
+  }
+  return 0;
+}
+
+Bytes bytes_sent(const MeshGroups& mesh, int ranks) {
+  return saturating_multiply(ranks / mesh.size * pairs_in_group(mesh.pattern, mesh.size),
+                             mesh.bytes);
+}
+
+Bytes bytes_sent(const ListedGroups& listed, int /*ranks*/) {
+  std::int64_t pairs = 0;
+  for (const auto& group : listed.groups) {
+    pairs = saturating_add(pairs, pairs_in_group(listed.pattern, std::ssize(group)));
+  }
+  return saturating_multiply(pairs, listed.bytes);
+}
+
+Bytes bytes_sent(const Flows& flows, int /*ranks*/) {
+  Bytes total = 0;
+  for (const Flow& flow : flows) {
+    if (flow.from != flow.to) total = saturating_add(total, flow.bytes);
+  }
+  return total;
+}
+
+Bytes within_limit(Bytes total, std::string_view sender) {
+  if (total > kMaxCost) {
+    throw InputError(
+        fmt::format("{} sends 2^62 bytes or more, so its cost would overflow", sender));
+  }
+  return total;
+}
+
+/// Checks the shape of one entry of a job's traffic.
+class ShapeCheck {
+ public:
+  ShapeCheck(const Job& job, std::size_t entry) : job_(job), entry_(entry) {}
+
+  void operator()(const MeshGroups& mesh) const {
+    check_bytes(mesh.bytes);
+    if (mesh.size < 1 || mesh.stride < 1) {
+      fail(fmt::format("size {} and stride {} must be at least 1", mesh.size, mesh.stride));
+    }
+    if (job_.ranks % (std::int64_t{mesh.size} * mesh.stride) != 0) {
+      fail(fmt::format("size {} times stride {} does not divide the job's {}", mesh.size,
+                       mesh.stride, counted(job_.ranks, "rank")));
+    }
+  }
+
+  void operator()(const ListedGroups& listed) const {
+    check_bytes(listed.bytes);
+    std::vector<int> sorted;
+    for (std::size_t group = 0; group < listed.groups.size(); ++group) {
+      sorted = listed.groups[group];
+      std::ranges::sort(sorted);
+      for (const int rank : sorted) check_rank(rank);
+      if (const auto twice = std::ranges::adjacent_find(sorted); twice != sorted.end()) {
+        fail(fmt::format("rank {} is in group {} twice", *twice, group));
+      }
+    }
+  }
+
+  void operator()(const Flows& flows) const {
+    for (const Flow& flow : flows) {
+      check_rank(flow.from);
+      check_rank(flow.to);
+      check_bytes(flow.bytes);
+    }
+  }
+
+ private:
+  void check_rank(int rank) const {
+    if (rank < 0 || rank >= job_.ranks) {
+      fail(fmt::format("rank {} is not among the job's ranks, 0 to {}", rank, job_.ranks - 1));
+    }
+  }
+
+  void check_bytes(Bytes bytes) const {
+    if (bytes < 0) fail(fmt::format("bytes cannot be negative, as {} is", bytes));
+  }
+
+  [[noreturn]] void fail(std::string_view cause) const {
+    throw InputError(
+        fmt::format("traffic[{}] ({}): {}", entry_, quote(job_.traffic[entry_].name), cause));
+  }
+
+  const Job& job_;
+  std::size_t entry_;
+};
+
+}  // namespace
+
+void validate(const Job& job) {
+  if (job.ranks < 1 || job.ranks > limits::kRanks) {
+    throw InputError(fmt::format("ranks is {}; it must be from 1 to {}", job.ranks,
+                                 with_commas(limits::kRanks)));
+  }
+  if (job.ranks_per_node < 0 || job.ranks_per_node > limits::kDevicesPerNode) {
+    throw InputError(fmt::format("ranks_per_node is {}; it must be from 1 to {}",
+                                 job.ranks_per_node, with_commas(limits::kDevicesPerNode)));
+  }
+  for (std::size_t entry = 0; entry < job.traffic.size(); ++entry) {
+    std::visit(ShapeCheck(job, entry), job.traffic[entry].shape);
+  }
+  static_cast<void>(total_bytes(job));
+}
+
+Bytes total_bytes(const Traffic& traffic, int ranks) {
+  const auto sent = [&](const auto& shape) { return bytes_sent(shape, ranks); };
+  return within_limit(std::visit(sent, traffic.shape), "traffic " + quote(traffic.name));
+}
+
+Bytes total_bytes(const Job& job) {
+  Bytes total = 0;
+  for (const Traffic& traffic : job.traffic) {
+    total = saturating_add(total, total_bytes(traffic, job.ranks));
+  }
+  return within_limit(total, "the job");
+}
+
+}  // namespace podfit

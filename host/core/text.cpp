@@ -1,0 +1,126 @@
+#include "core/text.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <bit>
+#include <cctype>
+#include <charconv>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+namespace podfit {
+namespace {
+
+/// The length of the UTF-8 character that starts `text`; 0 if it is malformed or a control.
+std::size_t printable_length(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text.front());
+  if (lead < 0x80) return lead >= 0x20 && lead != 0x7f ? 1 : 0;
+
+  const std::size_t length = std::countl_one(lead);
+  if (length < 2 || length > 4 || length > text.size()) return 0;
+  char32_t code = lead & (0x7fU >> length);
+  for (const unsigned char byte : text.substr(1, length - 1)) {
+    if ((byte & 0xc0) != 0x80) return 0;
+    code = (code << 6) | (byte & 0x3f);
+  }
+  const bool turns_text = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+  return code < 0xa0 || turns_text ? 0 : length;
+}
+
+/// Insertions, deletions, changes and swaps of neighbours. Case is ignored.
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  const auto same = [](unsigned char left, unsigned char right) {
+    return std::tolower(left) == std::tolower(right);
+  };
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  std::vector<std::size_t> above;
+  for (std::size_t i = 0; i < from.size(); ++i) {
+    const auto two_above = std::exchange(above, row);
+    row[0] = i + 1;
+    for (std::size_t j = 0; j < to.size(); ++j) {
+      const std::size_t change = above[j] + (same(from[i], to[j]) ? 0 : 1);
+      row[j + 1] = std::min({change, above[j + 1] + 1, row[j] + 1});
+      if (i > 0 && j > 0 && same(from[i], to[j - 1]) && same(from[i - 1], to[j])) {
+        row[j + 1] = std::min(row[j + 1], two_above[j - 1] + 1);
+      }
+    }
+  }
+  return row.back();
+}
+
+template <typename Integer>
+std::optional<Integer> parse_digits(std::string_view text) {
+  Integer value = 0;
+  const char* const end = std::to_address(text.end());
+  const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, value);
+  return error == std::errc{} && stop == end ? std::optional(value) : std::nullopt;
+}
+
+}  // namespace
+
+std::string printable(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const std::size_t length = printable_length(text);
+    if (length == 0) result += fmt::format("\\x{:02x}", static_cast<unsigned char>(text.front()));
+    result += text.substr(0, length);
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return result;
+}
+
+std::string quote(std::string_view text) {
+  constexpr std::size_t kLongest = 80;
+  return "'" + printable(text.substr(0, kLongest)) + (text.size() > kLongest ? "...'" : "'");
+}
+
+std::string suggest(std::string_view word, std::span<const std::string_view> choices) {
+  constexpr std::size_t kLongestTypo = 64;
+  word = word.substr(0, kLongestTypo);
+  const auto distance = [&](std::string_view choice) { return edit_distance(word, choice); };
+  const auto nearest = std::ranges::min_element(choices, {}, distance);
+  if (nearest != choices.end() && distance(*nearest) <= std::max<std::size_t>(1, word.size() / 3)) {
+    return fmt::format("did you mean '{}'?", *nearest);
+  }
+  return fmt::format("the choices are {}", fmt::join(choices, ", "));
+}
+
+std::string with_commas(std::int64_t number) {
+  std::string text = std::to_string(number);
+  const std::size_t sign = number < 0 ? 1 : 0;
+  for (std::size_t end = text.size(); end > sign + 3; end -= 3) text.insert(end - 3, ",");
+  return text;
+}
+
+std::string counted(std::int64_t number, std::string_view noun) {
+  return fmt::format("{} {}{}", with_commas(number), noun, number == 1 ? "" : "s");
+}
+
+// Works on the digits, because a double would round anything above 2^53.
+std::optional<std::int64_t> parse_whole_number(std::string_view text) {
+  constexpr int kMostDigits = 19;
+  std::int64_t exponent = 0;
+  if (const auto mark = text.find_first_of("eE"); mark != std::string_view::npos) {
+    const bool plus = text.substr(mark + 1).starts_with('+');
+    const auto stated = parse_digits<int>(text.substr(mark + (plus ? 2 : 1)));
+    if (!stated) return std::nullopt;
+    exponent = *stated;
+    text = text.substr(0, mark);
+  }
+  std::string digits(text);
+  if (const auto point = digits.find('.'); point != std::string::npos) {
+    digits.erase(point, 1);
+    exponent -= static_cast<std::int64_t>(digits.size() - point);
+  }
+  if (digits.empty() || digits == "-") return std::nullopt;
+  if (parse_digits<int>(digits) == 0) return 0;
+  for (; exponent < 0 && digits.ends_with('0'); ++exponent) digits.pop_back();
+  if (exponent < 0 || exponent > kMostDigits) return std::nullopt;
+  return parse_digits<std::int64_t>(digits.append(exponent, '0'));
+}
+
+}  // namespace podfit

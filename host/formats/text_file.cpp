@@ -1,0 +1,94 @@
+#include "formats/text_file.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <cerrno>
+#include <fstream>
+#include <optional>
+#include <system_error>
+#include <utility>
+
+#include "core/text.hpp"
+#include "podfit/error.hpp"
+#include "podfit/limits.hpp"
+
+namespace podfit {
+namespace {
+
+[[noreturn]] void fail(const std::filesystem::path& path, std::string_view cause) {
+  throw InputError(fmt::format("{}: {}", printable(path.string()), cause));
+}
+
+std::string read_bytes(const std::filesystem::path& path) {
+  const auto check_size = [&](std::uintmax_t size) {
+    if (std::cmp_greater(size, limits::kFileBytes)) {
+      fail(path, fmt::format("is larger than the limit of {} MiB", limits::kFileBytes >> 20));
+    }
+  };
+  std::error_code no_size;  // as for a pipe, which is measured as it is read
+  if (const auto size = std::filesystem::file_size(path, no_size); !no_size) check_size(size);
+
+  std::ifstream file(path, std::ios::binary);
+  std::string bytes;
+  std::array<char, std::size_t{1} << 16> block{};
+  while (file) {
+    file.read(block.data(), block.size());
+    check_size(bytes.size() + file.gcount());
+    bytes.append(block.data(), file.gcount());
+  }
+  if (!file.eof()) fail(path, "cannot be read: " + std::generic_category().message(errno));
+  return bytes;
+}
+
+void append_utf8(std::string& text, char32_t code) {
+  if (code < 0x80) {
+    text += static_cast<char>(code);
+    return;
+  }
+  const int tail = 1 + (code >= 0x800 ? 1 : 0) + (code >= 0x10000 ? 1 : 0);
+  text += static_cast<char>((0xff80U >> tail) | (code >> (6 * tail)));
+  for (int shift = 6 * (tail - 1); shift >= 0; shift -= 6) {
+    text += static_cast<char>(0x80 | ((code >> shift) & 0x3f));
+  }
+}
+
+/// Nothing if the text stops in mid-character or has half a surrogate pair.
+std::optional<std::string> from_utf16(std::string_view bytes, bool big_endian) {
+  if (bytes.size() % 2 != 0) return std::nullopt;
+  const auto take_unit = [&] {
+    const char32_t high = static_cast<unsigned char>(bytes[big_endian ? 0 : 1]);
+    const char32_t low = static_cast<unsigned char>(bytes[big_endian ? 1 : 0]);
+    bytes.remove_prefix(2);
+    return static_cast<char32_t>((high << 8) | low);
+  };
+  std::string text;
+  while (!bytes.empty()) {
+    char32_t code = take_unit();
+    if (code >= 0xd800 && code < 0xe000) {
+      const char32_t second = bytes.empty() ? 0 : take_unit();
+      if (code >= 0xdc00 || (second & 0xfc00) != 0xdc00) return std::nullopt;
+      code = 0x10000 + ((code & 0x3ff) << 10) + (second & 0x3ff);
+    }
+    append_utf8(text, code);
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string read_text(const std::filesystem::path& path) {
+  std::string text = read_bytes(path);
+  // With no mark, UTF-16 shows in the zero half of a first character that is ASCII.
+  const bool has_one_zero = text.size() >= 2 && (text[0] == '\0') != (text[1] == '\0');
+  if (has_one_zero || text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
+    auto converted = from_utf16(text, /*big_endian=*/text[0] == '\0' || text[0] == '\xfe');
+    if (!converted) fail(path, "starts as UTF-16 but is not valid UTF-16; save it as UTF-8");
+    text = std::move(*converted);
+  }
+  constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
+  if (text.starts_with(kByteOrderMark)) text.erase(0, kByteOrderMark.size());
+  return text;
+}
+
+}  // namespace podfit

@@ -131,7 +131,7 @@ struct ModelJob {
   int zero = 1;  ///< the ZeRO stage; 0 is a plain all-reduce
   Recompute recompute = Recompute::kNone;
   bool sequence_parallel = true;
-  bool mtp = false;  ///< train the model's multi-token-prediction layers too
+  bool mtp = false;  ///< train multi-token-prediction layers too: the model's, or else one
 };
 
 /// Throws InputError, with the rule and the numbers, for a job that Megatron would refuse or that
@@ -147,7 +147,8 @@ struct RankGroups {
   std::vector<std::vector<int>> groups;
 };
 
-/// In the order tp, cp, dp, dp_cp, pp, etp, ep, edp. A dense model has only the first five.
+/// In the order tp, cp, dp, dp_cp, pp, etp, ep, edp. The last three are absent where a dense
+/// model's layout has no valid expert grid.
 [[nodiscard]] std::vector<RankGroups> rank_groups(const ModelJob& job);
 
 /// What one rank sends in an iteration, for one kind of traffic.

@@ -1,0 +1,162 @@
+#include "model/exchanges.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <functional>
+#include <optional>
+#include <set>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "model/grid.hpp"
+#include "model/layout.hpp"
+#include "model/partition.hpp"
+#include "model/ranges.hpp"
+#include "model/stages.hpp"
+#include "model/volumes.hpp"
+#include "podfit/error.hpp"
+#include "podfit/limits.hpp"
+#include "podfit/model.hpp"
+#include "podfit/types.hpp"
+
+namespace podfit {
+namespace {
+
+/// Gathers exchanges, and turns their volumes into whole bytes.
+class ExchangeList {
+ public:
+  explicit ExchangeList(const ModelJob& job)
+      : ranks_(job.ranks), stages_(pipeline_stages(job)), volumes_(job) {}
+
+  /// `formula` is called with the volumes and a stage. Groups of one rank add nothing.
+  void add(std::string_view kind, Route route, std::vector<Dimension> axes,
+           const std::function<double(const Volumes&, const Stage&)>& formula) {
+    Exchange exchange{.kind = kind, .route = route, .groups = Partition(ranks_, std::move(axes))};
+    if (exchange.groups.group_size() == 1) {
+      return;
+    }
+    const int stages = static_cast<int>(stages_.size());
+    const int ranks_per_stage = ranks_ / stages;
+    for (int stage = 0; stage < stages; ++stage) {
+      const double bytes = std::round(formula(volumes_, stages_[stage]));
+      total_ += bytes * exchange.peers(stage) * ranks_per_stage;
+      if (total_ >= static_cast<double>(kMaxCost)) {
+        throw InputError(
+            fmt::format("the job's cost would overflow: with its {} traffic it sends more than {} "
+                        "bytes in an iteration",
+                        kind, kMaxCost));
+      }
+      exchange.bytes.push_back(static_cast<Bytes>(bytes));
+    }
+    exchanges_.push_back(std::move(exchange));
+  }
+
+  std::vector<Exchange> take() && { return std::move(exchanges_); }
+
+ private:
+  int ranks_;
+  std::vector<Stage> stages_;  // Before `volumes_`, which needs the job checked.
+  Volumes volumes_;
+  double total_ = 0;
+  std::vector<Exchange> exchanges_;
+};
+
+/// A token crosses to a node once, to the rank at the sender's own place in that node.
+/// The fan-out from there never leaves the node and is not counted.
+void add_deep_ep(ExchangeList& list, const ModelJob& job, const Grid& grid, int ranks_per_node) {
+  require_range("ranks_per_node, which DeepEP needs,", ranks_per_node, 1, limits::kDevicesPerNode);
+  const std::optional<Dimension> group =
+      Partition(job.ranks, {grid.tp, grid.ep}).as_one_dimension();
+  if (!group || group->stride != 1) {
+    throw InputError(fmt::format(
+        "DeepEP needs the etp * ep ranks of a group to be consecutive, but order '{}' spreads them",
+        job.parallel.order));
+  }
+  if (ranks_per_node % group->size == 0 || job.ranks <= ranks_per_node) {
+    return;
+  }
+  if (group->size % ranks_per_node != 0) {
+    throw InputError(
+        fmt::format("DeepEP needs a group to fill whole nodes or to lie in one, but etp * ep is {} "
+                    "and a node has {} ranks",
+                    group->size, ranks_per_node));
+  }
+  std::set<int> shares_on_node;
+  for (int rank = 0; rank < ranks_per_node; ++rank) {
+    shares_on_node.insert(grid.ep.position(rank));
+  }
+  const int hosted =
+      job.model.experts.count / grid.ep.size * static_cast<int>(shares_on_node.size());
+  list.add(
+      "ep", Route::kAllToAll, {{.size = group->size / ranks_per_node, .stride = ranks_per_node}},
+      [&](const Volumes& volumes, const Stage& stage) { return volumes.deep_ep(stage, hosted); });
+}
+
+void add_dispatch(ExchangeList& list, const ModelJob& job, int ranks_per_node) {
+  const Grid grid = expert_grid(job);
+  switch (job.dispatcher) {
+    case Dispatcher::kAllToAll:
+      list.add("etp", Route::kRing, {grid.tp}, &Volumes::expert_tensor_ring);
+      list.add("ep", Route::kAllToAll, {grid.ep}, &Volumes::expert_all_to_all);
+      break;
+    case Dispatcher::kAllGather:
+      list.add("ep", Route::kRing, {grid.tp, grid.ep}, &Volumes::expert_all_gather_ring);
+      break;
+    case Dispatcher::kDeepEp:
+      add_deep_ep(list, job, grid, ranks_per_node);
+      break;
+  }
+}
+
+/// Each virtual stage passes down the whole pipeline, and all but the last then wrap round.
+void add_pipeline(ExchangeList& list, const Dimension& pp, int vpp) {
+  const auto hops = [](int count) {
+    return [count](const Volumes& volumes, const Stage&) { return count * volumes.pipeline_hop(); };
+  };
+  list.add("pp", Route::kPipeline, {pp}, hops(vpp));
+  if (vpp > 1) {
+    list.add("pp", Route::kPipelineEnds, {pp}, hops(vpp - 1));
+  }
+}
+
+}  // namespace
+
+int Exchange::peers(int stage) const {
+  const int others = groups.group_size() - 1;
+  const bool at_an_end = stage == 0 || stage == others;
+  switch (route) {
+    case Route::kAllToAll:
+      return others;
+    case Route::kPipeline:
+      return at_an_end ? 1 : 2;
+    case Route::kPipelineEnds:
+      return at_an_end ? 1 : 0;
+    default:
+      return 1;
+  }
+}
+
+std::vector<Exchange> list_exchanges(const ModelJob& job, int ranks_per_node) {
+  ExchangeList list(job);
+  const Grid dense = dense_grid(job);
+  list.add("tp", Route::kRing, {dense.tp}, &Volumes::tensor_ring);
+  list.add("cp", Route::kRing, {dense.cp}, &Volumes::context_forward);
+  list.add("cp", Route::kReverseRing, {dense.cp}, &Volumes::context_backward);
+  if (job.model.is_moe()) {
+    add_dispatch(list, job, ranks_per_node);
+  }
+  add_pipeline(list, dense.pp, job.parallel.vpp);
+  list.add("dp", Route::kRing, {dense.cp, dense.dp}, &Volumes::dense_gradient_ring);
+  if (job.model.is_moe()) {
+    list.add("edp", Route::kRing, {expert_grid(job).dp}, &Volumes::expert_gradient_ring);
+  }
+  if (copies_embedding(job)) {
+    list.add("embedding", Route::kPipelineEnds, {dense.pp},
+             [](const Volumes& volumes, const Stage&) { return volumes.embedding_sync(); });
+  }
+  return std::move(list).take();
+}
+
+}  // namespace podfit

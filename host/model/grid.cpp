@@ -1,0 +1,59 @@
+#include "model/grid.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <ranges>
+#include <string>
+#include <string_view>
+
+#include "model/partition.hpp"
+#include "podfit/error.hpp"
+
+namespace podfit {
+namespace {
+
+struct Axis {
+  std::string_view name;
+  Dimension* dimension = nullptr;
+  bool ordered = false;
+};
+
+}  // namespace
+
+Grid with_strides(Grid grid, std::string_view order) {
+  std::array axes = {
+      Axis{.name = "tp", .dimension = &grid.tp}, Axis{.name = "cp", .dimension = &grid.cp},
+      Axis{.name = "ep", .dimension = &grid.ep}, Axis{.name = "dp", .dimension = &grid.dp},
+      Axis{.name = "pp", .dimension = &grid.pp}};
+  int stride = 1;
+  for (const auto letters : std::views::split(order, '-')) {
+    std::string name;
+    for (const unsigned char letter : letters) {
+      name += static_cast<char>(std::tolower(letter));
+    }
+    const auto axis = std::ranges::find(axes, name, &Axis::name);
+    if (axis == axes.end()) {
+      throw InputError(
+          fmt::format("order '{}' has the unknown axis '{}'; join tp, cp, ep, dp and pp with '-'",
+                      order, name));
+    }
+    if (axis->ordered) {
+      throw InputError(fmt::format("order '{}' names {} twice", order, name));
+    }
+    axis->ordered = true;
+    axis->dimension->stride = stride;
+    stride = axis->dimension->span();
+  }
+  for (const Axis& axis : axes) {
+    if (!axis.ordered && axis.dimension->size > 1) {
+      throw InputError(fmt::format("order '{}' leaves out {}, whose size is {}", order, axis.name,
+                                   axis.dimension->size));
+    }
+  }
+  return grid;
+}
+
+}  // namespace podfit

@@ -1,0 +1,77 @@
+#include "model/partition.hpp"
+
+#include <algorithm>
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+namespace podfit {
+namespace {
+
+/// Every rank that the dimensions reach from rank 0. They ascend if the strides do.
+std::vector<int> reach(const std::vector<Dimension>& dimensions) {
+  std::vector<int> ranks = {0};
+  for (const Dimension& dimension : dimensions) {
+    const std::size_t inner = ranks.size();
+    ranks.resize(inner * dimension.size);
+    for (std::size_t i = inner; i < ranks.size(); ++i) {
+      ranks[i] = ranks[i - inner] + dimension.stride;
+    }
+  }
+  return ranks;
+}
+
+/// The axes that fill the gaps around `dimensions` in a mesh of `ranks`.
+std::vector<Dimension> complement(const std::vector<Dimension>& dimensions, int ranks) {
+  std::vector<Dimension> gaps;
+  int covered = 1;
+  for (const Dimension& dimension : dimensions) {
+    gaps.push_back({.size = dimension.stride / covered, .stride = covered});
+    covered = dimension.span();
+  }
+  gaps.push_back({.size = ranks / covered, .stride = covered});
+  return gaps;
+}
+
+}  // namespace
+
+Partition::Partition(int ranks, std::vector<Dimension> dimensions) : ranks_(ranks) {
+  std::erase_if(dimensions, [](const Dimension& dimension) { return dimension.size == 1; });
+  std::ranges::sort(dimensions, {}, &Dimension::stride);
+  for (const Dimension& dimension : dimensions) {
+    if (!dimensions_.empty() && dimensions_.back().span() == dimension.stride) {
+      dimensions_.back().size *= dimension.size;
+    } else {
+      dimensions_.push_back(dimension);
+    }
+  }
+}
+
+int Partition::group_size() const {
+  int size = 1;
+  for (const Dimension& dimension : dimensions_) {
+    size *= dimension.size;
+  }
+  return size;
+}
+
+std::optional<Dimension> Partition::as_one_dimension() const {
+  if (dimensions_.size() > 1) {
+    return std::nullopt;
+  }
+  return dimensions_.empty() ? Dimension{} : dimensions_.front();
+}
+
+std::vector<std::vector<int>> Partition::groups() const {
+  const std::vector<int> offsets = reach(dimensions_);
+  std::vector<std::vector<int>> groups;
+  groups.reserve(ranks_ / offsets.size());
+  for (const int first : reach(complement(dimensions_, ranks_))) {
+    for (int& rank : groups.emplace_back(offsets)) {
+      rank += first;
+    }
+  }
+  return groups;
+}
+
+}  // namespace podfit

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <string_view>
+
+#include "podfit/error.hpp"
+
+namespace podfit {
+
+namespace limits {
+
+// A model within these has fewer than 2^63 parameters.
+inline constexpr int kLayers = 1 << 10;
+inline constexpr int kMtpLayers = 16;
+inline constexpr int kHidden = 1 << 17;  ///< also each dimension of a head
+inline constexpr int kHeads = 1 << 12;
+inline constexpr int kMlpWidth = 1 << 19;
+inline constexpr int kExperts = 1 << 14;
+inline constexpr int kVocabulary = 1 << 24;
+
+inline constexpr int kChunks = 1 << 20;
+inline constexpr int kElementBytes = 8;
+
+}  // namespace limits
+
+inline void require_range(std::string_view what, int value, int least, int most) {
+  if (value < least || value > most) {
+    throw InputError(fmt::format("{} must be from {} to {}, not {}", what, least, most, value));
+  }
+}
+
+}  // namespace podfit

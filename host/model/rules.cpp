@@ -1,0 +1,113 @@
+#include <fmt/format.h>
+
+#include <cstdint>
+#include <limits>
+#include <string_view>
+#include <variant>
+
+#include "model/grid.hpp"
+#include "model/layout.hpp"
+#include "model/ranges.hpp"
+#include "podfit/error.hpp"
+#include "podfit/limits.hpp"
+#include "podfit/model.hpp"
+
+namespace podfit {
+namespace {
+
+void require_divides(std::string_view part, std::int64_t divisor, std::string_view whole,
+                     int value) {
+  if (value % divisor != 0) {
+    throw InputError(fmt::format("Megatron needs {} to divide {}, but {} does not divide {}", part,
+                                 whole, divisor, value));
+  }
+}
+
+void check_ranges(const ModelJob& job) {
+  constexpr int kAny = std::numeric_limits<int>::max();
+  const Parallel& sizes = job.parallel;
+  require_range("ranks", job.ranks, 1, limits::kRanks);
+  require_range("ranks_per_node", job.ranks_per_node, 0, limits::kDevicesPerNode);
+  require_range("tp", sizes.tp, 1, limits::kRanks);
+  require_range("cp", sizes.cp, 1, limits::kRanks);
+  require_range("pp", sizes.pp, 1, limits::kChunks);
+  require_range("vpp", sizes.vpp, 1, limits::kChunks / sizes.pp);
+  require_range("ep", sizes.ep, 1, limits::kRanks);
+  require_range("etp", sizes.expert_tp(), 1, limits::kRanks);
+  require_range("global_batch", job.global_batch, 1, kAny);
+  require_range("seq_len", job.seq_len, 1, kAny);
+  require_range("micro_batch", job.micro_batch, 1, kAny);
+  require_range("grad_bytes", job.grad_bytes, 1, limits::kElementBytes);
+  require_range("zero", job.zero, 0, 3);
+  // NaN fails both comparisons.
+  const bool in_range = job.dispatch_bytes > 0 && job.dispatch_bytes <= limits::kElementBytes;
+  if (!in_range) {
+    throw InputError(fmt::format("dispatch_bytes must be above 0 and at most {}, not {}",
+                                 limits::kElementBytes, job.dispatch_bytes));
+  }
+}
+
+void check_dense_rules(const ModelJob& job) {
+  const Grid grid = dense_grid(job);
+  const int tp = grid.tp.size;
+  require_divides("tp", tp, "the attention heads", job.model.heads);
+  if (const auto* attention = std::get_if<GroupedAttention>(&job.model.attention)) {
+    if (attention->kv_heads % tp != 0 && tp % attention->kv_heads != 0) {
+      throw InputError(fmt::format(
+          "Megatron needs one of tp and the KV heads to divide the other, but they are {} and {}",
+          tp, attention->kv_heads));
+    }
+  }
+  if (grid.cp.size > 1) {
+    require_divides("2 * cp", std::int64_t{2} * grid.cp.size, "seq_len", job.seq_len);
+  }
+  require_divides(fmt::format("dp * micro_batch ({} * {})", grid.dp.size, job.micro_batch),
+                  std::int64_t{grid.dp.size} * job.micro_batch, "global_batch", job.global_batch);
+}
+
+void check_expert_rules(const ModelJob& job) {
+  const Grid grid = expert_grid(job);
+  require_divides("ep", grid.ep.size, "the experts", job.model.experts.count);
+  if (job.parallel.tp > 1 && !job.sequence_parallel) {
+    throw InputError(fmt::format(
+        "Megatron needs sequence_parallel to train an MoE model with tp = {}", job.parallel.tp));
+  }
+}
+
+void check_pipeline_rules(const ModelJob& job) {
+  const Parallel& sizes = job.parallel;
+  if (sizes.vpp > 1 && sizes.pp == 1) {
+    throw InputError(fmt::format(
+        "Megatron needs pp above 1 for virtual stages, but vpp is {} and pp is 1", sizes.vpp));
+  }
+  if (job.layers_per_chunk.empty()) {
+    return;
+  }
+  if (const int chunks = sizes.pp * sizes.vpp; std::ssize(job.layers_per_chunk) != chunks) {
+    throw InputError(fmt::format("layers_per_chunk has {} entries, but pp * vpp makes {} chunks",
+                                 job.layers_per_chunk.size(), chunks));
+  }
+  int sum = 0;
+  for (const int layers : job.layers_per_chunk) {
+    require_range("each of layers_per_chunk", layers, 0, job.model.layers);
+    sum += layers;
+  }
+  if (sum != job.model.layers) {
+    throw InputError(fmt::format("layers_per_chunk adds up to {}, but the model has {} layers", sum,
+                                 job.model.layers));
+  }
+}
+
+}  // namespace
+
+void validate(const ModelJob& job) {
+  validate(job.model);
+  check_ranges(job);
+  check_dense_rules(job);
+  if (job.model.is_moe()) {
+    check_expert_rules(job);
+  }
+  check_pipeline_rules(job);
+}
+
+}  // namespace podfit

@@ -1,0 +1,167 @@
+#include "model/volumes.hpp"
+
+#include <algorithm>
+#include <variant>
+
+#include "model/layout.hpp"
+#include "model/parameters.hpp"
+#include "model/stages.hpp"
+#include "podfit/model.hpp"
+
+namespace podfit {
+namespace {
+
+// bf16. Megatron keeps both at this width even when it multiplies in fp8.
+constexpr double kActivationBytes = 2;
+constexpr double kWeightBytes = 2;
+
+/// What each member of a ring sends in an all-gather or a reduce-scatter of `buffer` bytes.
+double ring_share(double buffer, int ring) {
+  return buffer * (ring - 1) / ring;
+}
+
+/// The chance that a token picks at least one of `hosted` consecutive experts.
+double hit_chance(const Experts& experts, int hosted) {
+  double miss = 1;
+  for (int pick = 0; pick < experts.per_token; ++pick) {
+    miss = miss * std::max(experts.count - hosted - pick, 0) / (experts.count - pick);
+  }
+  const bool in_one_routing_group = experts.count / experts.groups % hosted == 0;
+  const double most =
+      in_one_routing_group ? static_cast<double>(experts.groups_per_token) / experts.groups : 1;
+  return std::min(1 - miss, most);
+}
+
+/// The K and V elements that one tp rank holds for a token.
+int key_value_width(const Model& model, int tp) {
+  if (const auto* latent = std::get_if<LatentAttention>(&model.attention)) {
+    // Ring attention sends K and V after their expansion, not the latent.
+    return model.heads / tp * (latent->nope_dim + latent->rope_dim + latent->value_dim);
+  }
+  const auto& grouped = std::get<GroupedAttention>(model.attention);
+  return 2 * grouped.head_dim * std::max(grouped.kv_heads / tp, 1);
+}
+
+}  // namespace
+
+Volumes::Volumes(const ModelJob& job)
+    : job_(&job),
+      grid_(dense_grid(job)),
+      group_tokens_(static_cast<double>(job.global_batch) * job.seq_len /
+                    (grid_.dp.size * grid_.cp.size)),
+      rank_tokens_(job.sequence_parallel ? group_tokens_ / grid_.tp.size : group_tokens_) {}
+
+bool Volumes::recomputes_moe() const {
+  return job_->recompute == Recompute::kMoe || job_->recompute == Recompute::kFull;
+}
+
+/// Gathers and scatters around attention or an MLP: two for each pass, and with sequence
+/// parallelism a second gather of the input in the backward pass.
+int Volumes::block_collectives(bool recomputed) const {
+  return (recomputed ? 6 : 4) + (job_->sequence_parallel ? 1 : 0);
+}
+
+/// The elements for one token, summed over the collectives of an attention block.
+double Volumes::attention_collective_width() const {
+  const Model& model = job_->model;
+  const bool recomputed = job_->recompute == Recompute::kFull;
+  const auto* latent = std::get_if<LatentAttention>(&model.attention);
+  if (latent == nullptr || !job_->sequence_parallel) {
+    return block_collectives(recomputed) * model.hidden;
+  }
+  // The latents are gathered in place of the input, and all but the rotary key a second time.
+  const int latents = query_input(model, *latent) + latent->kv_rank;
+  return ((recomputed ? 3 : 2) * (model.hidden + latents + latent->rope_dim)) + latents;
+}
+
+double Volumes::tensor_ring(const Stage& stage) const {
+  const Model& model = job_->model;
+  const int shared_experts = model.experts.shared_width > 0 ? stage.moe_layers : 0;
+  const double collectives =
+      (stage.dense_layers * block_collectives(job_->recompute == Recompute::kFull)) +
+      (shared_experts * block_collectives(recomputes_moe())) + (stage.embeddings * 2) +
+      (stage.heads * (job_->sequence_parallel ? 3 : 2));
+  const double width =
+      (collectives * model.hidden) + (stage.layers() * attention_collective_width());
+  return ring_share(group_tokens_ * width * kActivationBytes, grid_.tp.size);
+}
+
+/// K and V going once round the ring, in every layer.
+double Volumes::context_lap(const Stage& stage) const {
+  return group_tokens_ * key_value_width(job_->model, grid_.tp.size) * kActivationBytes *
+         (grid_.cp.size - 1) * stage.layers();
+}
+
+double Volumes::context_forward(const Stage& stage) const {
+  const bool recomputed =
+      job_->recompute == Recompute::kSelective || job_->recompute == Recompute::kFull;
+  return (recomputed ? 2 : 1) * context_lap(stage);
+}
+
+double Volumes::context_backward(const Stage& stage) const {
+  return 2 * context_lap(stage);  // K and V, and their gradients
+}
+
+/// One rank's activations, counted for every pass through the stage's MoE layers.
+/// Each pass moves them twice: to the experts and back.
+double Volumes::moe_elements(const Stage& stage) const {
+  return rank_tokens_ * job_->model.hidden * stage.moe_layers * (recomputes_moe() ? 3 : 2);
+}
+
+double Volumes::expert_all_to_all(const Stage& stage) const {
+  return moe_elements(stage) * job_->model.experts.per_token *
+         (job_->dispatch_bytes + kActivationBytes) / job_->parallel.ep;
+}
+
+double Volumes::expert_tensor_ring(const Stage& stage) const {
+  return moe_elements(stage) * job_->model.experts.per_token * 2 * kActivationBytes *
+         (job_->parallel.expert_tp() - 1);
+}
+
+double Volumes::expert_all_gather_ring(const Stage& stage) const {
+  const int ring = job_->parallel.expert_tp() * job_->parallel.ep;
+  return moe_elements(stage) * 2 * kActivationBytes * (ring - 1);
+}
+
+double Volumes::deep_ep(const Stage& stage, int experts_on_node) const {
+  return moe_elements(stage) * (job_->dispatch_bytes + kActivationBytes) *
+         hit_chance(job_->model.experts, experts_on_node);
+}
+
+double Volumes::pipeline_hop() const {
+  return rank_tokens_ * job_->model.hidden * kActivationBytes;
+}
+
+double Volumes::embedding_sync() const {
+  return static_cast<double>(embedding_parameters(job_->model)) * job_->grad_bytes / grid_.tp.size;
+}
+
+double Volumes::gradient_ring(double parameters, int ring) const {
+  const int micro_batches = job_->global_batch / (grid_.dp.size * job_->micro_batch);
+  const double gradients = ring_share(parameters * job_->grad_bytes, ring);
+  const double weights = ring_share(parameters * kWeightBytes, ring);
+  switch (job_->zero) {
+    case 0:
+      return 2 * gradients;
+    case 1:
+      return gradients + weights;
+    case 2:
+      return (micro_batches * gradients) + weights;
+    default:
+      return micro_batches * (gradients + (2 * weights));
+  }
+}
+
+double Volumes::dense_gradient_ring(const Stage& stage) const {
+  const double held = (static_cast<double>(stage.parameters.split) / grid_.tp.size) +
+                      static_cast<double>(stage.parameters.copied);
+  return gradient_ring(held, grid_.dp.size * grid_.cp.size);
+}
+
+double Volumes::expert_gradient_ring(const Stage& stage) const {
+  const int shards = job_->parallel.expert_tp() * job_->parallel.ep;
+  return gradient_ring(static_cast<double>(stage.parameters.expert) / shards,
+                       job_->ranks / (shards * grid_.pp.size));
+}
+
+}  // namespace podfit

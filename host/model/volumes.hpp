@@ -1,0 +1,47 @@
+#pragma once
+
+#include "model/grid.hpp"
+#include "model/stages.hpp"
+#include "podfit/model.hpp"
+
+namespace podfit {
+
+/// The bytes that a rank sends to one peer in an iteration, under balanced routing.
+/// They are doubles, which cannot overflow and are exact for whole numbers of any real size.
+class Volumes {
+ public:
+  /// `job` is valid, and outlives this.
+  explicit Volumes(const ModelJob& job);
+
+  [[nodiscard]] double tensor_ring(const Stage& stage) const;
+  [[nodiscard]] double context_forward(const Stage& stage) const;
+  [[nodiscard]] double context_backward(const Stage& stage) const;
+
+  [[nodiscard]] double expert_all_to_all(const Stage& stage) const;
+  [[nodiscard]] double expert_tensor_ring(const Stage& stage) const;
+  [[nodiscard]] double expert_all_gather_ring(const Stage& stage) const;
+  /// To one node of the group, which hosts `experts_on_node` of a layer's experts.
+  [[nodiscard]] double deep_ep(const Stage& stage, int experts_on_node) const;
+
+  /// Each way across one boundary between chunks.
+  [[nodiscard]] double pipeline_hop() const;
+  [[nodiscard]] double embedding_sync() const;
+
+  [[nodiscard]] double dense_gradient_ring(const Stage& stage) const;
+  [[nodiscard]] double expert_gradient_ring(const Stage& stage) const;
+
+ private:
+  [[nodiscard]] bool recomputes_moe() const;
+  [[nodiscard]] int block_collectives(bool recomputed) const;
+  [[nodiscard]] double attention_collective_width() const;
+  [[nodiscard]] double context_lap(const Stage& stage) const;
+  [[nodiscard]] double moe_elements(const Stage& stage) const;
+  [[nodiscard]] double gradient_ring(double parameters, int ring) const;
+
+  const ModelJob* job_;
+  Grid grid_;            ///< the dense one
+  double group_tokens_;  ///< that pass through one tp group
+  double rank_tokens_;   ///< that one rank holds between blocks
+};
+
+}  // namespace podfit

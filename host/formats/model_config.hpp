@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+
+#include "podfit/model.hpp"
+
+namespace podfit {
+
+/// The model in a Hugging Face `config.json`, given the file or its folder. It is read by its keys,
+/// so any model of a known shape works. Throws InputError with the file, the key and the cause.
+[[nodiscard]] Model read_model_config(const std::filesystem::path& path);
+
+}  // namespace podfit

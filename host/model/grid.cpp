@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/text.hpp"
 #include "model/partition.hpp"
 #include "podfit/error.hpp"
 
@@ -37,11 +38,11 @@ Grid with_strides(Grid grid, std::string_view order) {
     const auto axis = std::ranges::find(axes, name, &Axis::name);
     if (axis == axes.end()) {
       throw InputError(
-          fmt::format("order '{}' has the unknown axis '{}'; join tp, cp, ep, dp and pp with '-'",
-                      order, name));
+          fmt::format("order {} has the unknown axis {}; join tp, cp, ep, dp and pp with '-'",
+                      quote(order), quote(name)));
     }
     if (axis->ordered) {
-      throw InputError(fmt::format("order '{}' names {} twice", order, name));
+      throw InputError(fmt::format("order {} names {} twice", quote(order), name));
     }
     axis->ordered = true;
     axis->dimension->stride = stride;
@@ -49,8 +50,8 @@ Grid with_strides(Grid grid, std::string_view order) {
   }
   for (const Axis& axis : axes) {
     if (!axis.ordered && axis.dimension->size > 1) {
-      throw InputError(fmt::format("order '{}' leaves out {}, whose size is {}", order, axis.name,
-                                   axis.dimension->size));
+      throw InputError(fmt::format("order {} leaves out {}, whose size is {}", quote(order),
+                                   axis.name, axis.dimension->size));
     }
   }
   return grid;

@@ -58,9 +58,8 @@ Grid expert_grid(const ModelJob& job) {
   if (sizes.pp > 1 && grid.pp.stride != dense_stride) {
     throw InputError(
         fmt::format("Megatron needs the same pipeline groups in both grids, but order '{}' puts "
-                    "stages {} ranks apart "
-                    "in the dense grid and {} in the expert grid; put pp last, or for "
-                    "'tp-cp-ep-pp-dp' make etp * ep equal tp * cp",
+                    "stages {} ranks apart in the dense grid and {} in the expert grid; put pp "
+                    "last, or for 'tp-cp-ep-pp-dp' make etp * ep equal tp * cp",
                     sizes.order, dense_stride, grid.pp.stride));
   }
   return grid;

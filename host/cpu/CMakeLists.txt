@@ -1,0 +1,1 @@
+podfit_component(cpu SOURCES thread_pool.cpp USES Threads::Threads)

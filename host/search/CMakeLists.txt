@@ -1,0 +1,2 @@
+podfit_component(graph SOURCES graph.cpp)
+add_subdirectory(partition)

@@ -7,12 +7,15 @@
 #include <bit>
 #include <cctype>
 #include <charconv>
+#include <cmath>
 #include <numeric>
 #include <utility>
 #include <vector>
 
 namespace podfit {
 namespace {
+
+constexpr std::size_t kLongestTypo = 64;
 
 /// The length of the UTF-8 character that starts `text`; 0 if it is malformed or a control.
 std::size_t printable_length(std::string_view text) {
@@ -52,9 +55,9 @@ std::size_t edit_distance(std::string_view from, std::string_view to) {
   return row.back();
 }
 
-template <typename Integer>
-std::optional<Integer> parse_digits(std::string_view text) {
-  Integer value = 0;
+template <typename Number>
+std::optional<Number> parse_digits(std::string_view text) {
+  Number value = 0;
   const char* const end = std::to_address(text.end());
   const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, value);
   return error == std::errc{} && stop == end ? std::optional(value) : std::nullopt;
@@ -78,15 +81,25 @@ std::string quote(std::string_view text) {
   return "'" + printable(text.substr(0, kLongest)) + (text.size() > kLongest ? "...'" : "'");
 }
 
+bool resembles(std::string_view word, std::string_view wanted) {
+  word = word.substr(0, kLongestTypo);
+  return edit_distance(word, wanted) <= std::max<std::size_t>(1, word.size() / 3);
+}
+
 std::string suggest(std::string_view word, std::span<const std::string_view> choices) {
-  constexpr std::size_t kLongestTypo = 64;
   word = word.substr(0, kLongestTypo);
   const auto distance = [&](std::string_view choice) { return edit_distance(word, choice); };
   const auto nearest = std::ranges::min_element(choices, {}, distance);
-  if (nearest != choices.end() && distance(*nearest) <= std::max<std::size_t>(1, word.size() / 3)) {
+  if (nearest != choices.end() && resembles(word, *nearest)) {
     return fmt::format("did you mean '{}'?", *nearest);
   }
   return fmt::format("the choices are {}", fmt::join(choices, ", "));
+}
+
+std::string_view trimmed(std::string_view text) {
+  constexpr std::string_view kBlanks = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+  return text.substr(0, text.find_last_not_of(kBlanks) + 1);
 }
 
 std::string with_commas(std::int64_t number) {
@@ -121,6 +134,11 @@ std::optional<std::int64_t> parse_whole_number(std::string_view text) {
   for (; exponent < 0 && digits.ends_with('0'); ++exponent) digits.pop_back();
   if (exponent < 0 || exponent > kMostDigits) return std::nullopt;
   return parse_digits<std::int64_t>(digits.append(exponent, '0'));
+}
+
+std::optional<double> parse_number(std::string_view text) {
+  const std::optional<double> number = parse_digits<double>(text);
+  return number && std::isfinite(*number) ? number : std::nullopt;
 }
 
 }  // namespace podfit

@@ -1,0 +1,193 @@
+#include "formats/hostlist.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "core/saturating.hpp"
+#include "core/text.hpp"
+#include "podfit/error.hpp"
+#include "podfit/limits.hpp"
+
+namespace podfit {
+namespace {
+
+constexpr std::string_view kDigits = "0123456789";
+constexpr std::string_view kSeparators = ", \t\r\n";
+constexpr std::size_t kMostDigits = 18;  // so that every number fits in 64 bits
+
+struct Range {
+  std::int64_t first = 0;
+  std::int64_t last = 0;
+  std::size_t width = 0;
+
+  [[nodiscard]] std::string padded(std::int64_t number) const {
+    return fmt::format("{:0{}}", number, width);
+  }
+};
+
+/// Plain text, and the ranges in the brackets that follow it, if any do.
+struct Segment {
+  std::string_view text;
+  std::vector<Range> ranges;
+};
+
+[[noreturn]] void fail(std::string_view part, std::string_view cause) {
+  throw InputError(fmt::format("{} {}", quote(part), cause));
+}
+
+/// Removes and returns the start of `text`, up to the first of `stops`.
+std::string_view take_until(std::string_view& text, std::string_view stops) {
+  const std::string_view taken = text.substr(0, text.find_first_of(stops));
+  text.remove_prefix(taken.size());
+  return taken;
+}
+
+Range parse_range(std::string_view text) {
+  const std::size_t dash = text.find('-');
+  const std::string_view first = trimmed(text.substr(0, dash));
+  const std::string_view last = trimmed(text.substr(dash + 1));
+  for (const std::string_view number : {first, last}) {
+    if (number.empty() || number.find_first_not_of(kDigits) != std::string_view::npos) {
+      fail(text, "in brackets is neither a number nor a range such as 01-16");
+    }
+    if (number.size() > kMostDigits) fail(number, "has too many digits");
+  }
+  const Range range{*parse_whole_number(first), *parse_whole_number(last), first.size()};
+  if (range.first > range.last) fail(text, "is a range that runs backwards");
+  return range;
+}
+
+/// Removes one item, such as `r[1-2]n[09-10]`, from the start of `text`.
+std::vector<Segment> take_item(std::string_view& text) {
+  const std::string_view start = text;
+  std::vector<Segment> item;
+  while (true) {
+    item.push_back({.text = take_until(text, "[], \t\r\n")});
+    if (text.starts_with(']')) fail(start, "has a ']' with no '[' before it");
+    if (!text.starts_with('[')) return item;
+    do {
+      text.remove_prefix(1);
+      const std::string_view range = take_until(text, "[],");
+      if (text.empty() || text.starts_with('[')) fail(start, "has a '[' that is not closed");
+      item.back().ranges.push_back(parse_range(range));
+    } while (text.starts_with(','));
+    text.remove_prefix(1);
+  }
+}
+
+template <typename Visit>
+void for_each_item(std::string_view text, const Visit& visit) {
+  while (true) {
+    text.remove_prefix(std::min(text.find_first_not_of(kSeparators), text.size()));
+    if (text.empty()) return;
+    visit(take_item(text));
+  }
+}
+
+std::int64_t count_names(const std::vector<Segment>& item) {
+  std::int64_t product = 1;
+  for (const Segment& segment : item) {
+    std::int64_t sum = 0;
+    for (const Range& range : segment.ranges) {
+      sum = saturating_add(sum, range.last - range.first + 1);
+    }
+    product = saturating_multiply(product, std::max<std::int64_t>(sum, 1));
+  }
+  return product;
+}
+
+std::size_t longest_name(const std::vector<Segment>& item) {
+  std::size_t length = 0;
+  for (const Segment& segment : item) {
+    std::size_t digits = 0;
+    for (const Range& range : segment.ranges) {
+      digits = std::max(digits, range.padded(range.last).size());
+    }
+    length += segment.text.size() + digits;
+  }
+  return length;
+}
+
+/// The leftmost brackets change slowest. Only an item's last segment has none.
+void append_names(std::string prefix, std::span<const Segment> rest,
+                  std::vector<std::string>& names) {
+  prefix += rest.front().text;
+  if (rest.size() == 1) {
+    names.push_back(std::move(prefix));
+    return;
+  }
+  for (const Range& range : rest.front().ranges) {
+    for (std::int64_t number = range.first; number <= range.last; ++number) {
+      append_names(prefix + range.padded(number), rest.subspan(1), names);
+    }
+  }
+}
+
+/// A name without its final number, or all of it where it has no number that a range could hold.
+std::string_view stem_of(std::string_view name) {
+  const std::string_view stem = name.substr(0, name.find_last_not_of(kDigits) + 1);
+  return name.size() - stem.size() > kMostDigits ? name : stem;
+}
+
+/// Removes the names that start `names` and add a number to `stem`, and returns their numbers.
+std::vector<Range> take_ranges(std::span<const std::string_view>& names, std::string_view stem) {
+  std::vector<Range> ranges;
+  for (; !names.empty() && names[0] != stem && stem_of(names[0]) == stem;
+       names = names.subspan(1)) {
+    const std::string_view digits = names[0].substr(stem.size());
+    if (!ranges.empty() && ranges.back().padded(ranges.back().last + 1) == digits) {
+      ++ranges.back().last;
+    } else {
+      ranges.push_back(parse_range(digits));
+    }
+  }
+  return ranges;
+}
+
+}  // namespace
+
+std::int64_t count_hosts(std::string_view hostlist) {
+  std::int64_t count = 0;
+  for_each_item(hostlist, [&](const std::vector<Segment>& item) {
+    count = saturating_add(count, count_names(item));
+    if (count > limits::kNodes) {
+      fail(hostlist, "names more than the limit of " + counted(limits::kNodes, "node"));
+    }
+    if (longest_name(item) > limits::kNameBytes) {
+      fail(hostlist, "has a name longer than the limit of " + counted(limits::kNameBytes, "byte"));
+    }
+  });
+  return count;
+}
+
+std::vector<std::string> expand_hostlist(std::string_view hostlist) {
+  std::vector<std::string> names;
+  names.reserve(count_hosts(hostlist));
+  for_each_item(hostlist, [&](const std::vector<Segment>& item) { append_names("", item, names); });
+  return names;
+}
+
+std::string compress_hostlist(std::span<const std::string_view> names) {
+  std::string text;
+  while (!names.empty()) {
+    if (!text.empty()) text += ',';
+    const std::string_view stem = stem_of(names[0]);
+    if (stem == names[0] || names.size() == 1 || stem_of(names[1]) != stem || names[1] == stem) {
+      text += names[0];
+      names = names.subspan(1);
+      continue;
+    }
+    text += stem;
+    char separator = '[';
+    for (const Range& range : take_ranges(names, stem)) {
+      text += std::exchange(separator, ',') + range.padded(range.first);
+      if (range.last > range.first) text += '-' + range.padded(range.last);
+    }
+    text += ']';
+  }
+  return text;
+}
+
+}  // namespace podfit

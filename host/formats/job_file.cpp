@@ -1,0 +1,189 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <type_traits>
+#include <utility>
+
+#include "core/blame.hpp"
+#include "core/text.hpp"
+#include "formats/job_keys.hpp"
+#include "formats/job_values.hpp"
+#include "formats/json.hpp"
+#include "formats/native.hpp"
+#include "formats/stated_traffic.hpp"
+#include "podfit/files.hpp"
+
+namespace podfit {
+namespace {
+
+template <typename Member>
+Member read_value(const JsonValue& value, const JobKey& key) {
+  if constexpr (std::is_same_v<Member, bool>) {
+    return value.boolean();
+  } else if constexpr (std::is_same_v<Member, double>) {
+    return value.number();
+  } else if constexpr (std::is_same_v<Member, std::string>) {
+    return value.string();
+  } else if constexpr (std::is_same_v<Member, Dispatcher>) {
+    return static_cast<Dispatcher>(value.one_of(kDispatcherNames));
+  } else if constexpr (std::is_same_v<Member, Recompute>) {
+    return static_cast<Recompute>(value.one_of(kRecomputeNames));
+  } else if constexpr (std::is_same_v<Member, std::vector<int>>) {
+    Member counts;
+    for (const JsonValue& count : value.elements()) counts.push_back(count.count(0, key.most));
+    return counts;
+  } else {
+    return value.count(key.least, key.most);
+  }
+}
+
+/// The flags, with the file behind them.
+class JobSources {
+ public:
+  JobSources(const JobFlags& flags, std::optional<JsonValue> root, std::filesystem::path folder)
+      : flags_(flags), root_(root), folder_(std::move(folder)) {}
+
+  /// Leaves `member` alone if the key is not given.
+  template <typename Member>
+  void read(const JobKey& key, Member& member) const {
+    if (const auto flag = flags_.find(key.name); flag != flags_.end()) {
+      constexpr bool kIsList = std::is_same_v<Member, std::vector<int>>;
+      member = read_value<Member>(flag_as_json(key.name, flag->second, kIsList).root(), key);
+    } else if (const auto value = in_file(key)) {
+      member = read_value<Member>(*value, key);
+    }
+  }
+
+  /// A flag's path starts at the working folder, and a file's at its own.
+  void read(const JobKey& key, Model& model) const {
+    if (const auto flag = flags_.find(key.name); flag != flags_.end()) {
+      model = blame("--model", [&] { return find_model(flag->second, {}); });
+    } else if (const auto value = in_file(key)) {
+      const std::string& name = value->string();
+      model = value->blame([&] { return find_model(name, folder_); });
+    }
+  }
+
+  [[nodiscard]] bool gives(const JobKey& key) const {
+    return flags_.contains(key.name) || in_file(key).has_value();
+  }
+
+  void require(const JobKey& key) const {
+    if (gives(key)) return;
+    const std::string flag = "--" + flag_name(key.name);
+    if (!root_) throw InputError(fmt::format("the job needs {}, or a file: --job FILE", flag));
+    root_->fail(fmt::format("the key '{}' is missing{}", key.name,
+                            key.name == kModelKey.name ? ", and there is no 'traffic' either"
+                                                       : "; add it, or pass " + flag));
+  }
+
+ private:
+  [[nodiscard]] std::optional<JsonValue> in_file(const JobKey& key) const {
+    const auto object = root_ && key.in_parallel ? root_->find("parallel") : root_;
+    return object ? object->find(key.name) : std::nullopt;
+  }
+
+  const JobFlags& flags_;
+  std::optional<JsonValue> root_;
+  std::filesystem::path folder_;
+};
+
+void check_file_keys(const JsonValue& root) {
+  std::vector<std::string_view> outer = {"version", "traffic", "parallel"};
+  std::vector<std::string_view> inner;
+  for (const JobKey& key : job_keys()) {
+    (key.in_parallel ? inner : outer).push_back(key.name);
+    if (key.in_parallel && root.find(key.name)) {
+      root.fail(fmt::format("the key '{}' belongs inside 'parallel'", key.name));
+    }
+  }
+  root.allow_keys(outer);
+  if (const auto parallel = root.find("parallel")) parallel->allow_keys(inner);
+}
+
+void check_flag_keys(const JobFlags& flags) {
+  std::vector<std::string_view> names;
+  for (const JobKey& key : job_keys()) names.push_back(key.name);
+  for (const auto& [name, text] : flags) {
+    if (std::ranges::find(names, name) == names.end()) {
+      throw InputError(fmt::format("unknown job key {}; {}", quote(name), suggest(name, names)));
+    }
+  }
+}
+
+Job read_stated_job(const JobSources& sources, const JsonValue& root) {
+  for (const JobKey& key : job_keys()) {
+    if (key.name != kRanksKey.name && key.name != kRanksPerNodeKey.name && sources.gives(key)) {
+      root.fail(fmt::format("states its traffic, so '{}' has no meaning: that is for a model job",
+                            key.name));
+    }
+  }
+  Job job;
+  sources.require(kRanksKey);
+  sources.read(kRanksKey, job.ranks);
+  sources.read(kRanksPerNodeKey, job.ranks_per_node);
+  job.traffic = read_stated_traffic(root.at("traffic"), job.ranks);
+  return job;
+}
+
+ModelJob read_model_job(const JobSources& sources) {
+  ModelJob job;
+  for_each_job_key(job, [&](const JobKey& key, auto& member) {
+    if (key.required) sources.require(key);
+    sources.read(key, member);
+  });
+  return job;
+}
+
+/// `ranks_per_node` is left for `JobSpec::assume_ranks_per_node`, as it depends on the cluster.
+std::vector<Assumption> list_assumptions(const JobSources& sources, ModelJob job) {
+  job.layers_per_chunk = chunk_layers(job);
+  std::vector<Assumption> assumed;
+  for_each_job_key(job, [&]<typename Member>(const JobKey& key, const Member& member) {
+    if (sources.gives(key) || key.name == kRanksPerNodeKey.name) return;
+    Assumption& assumption = assumed.emplace_back(Assumption{.key = std::string(key.name)});
+    if constexpr (std::is_enum_v<Member>) {
+      assumption.value = std::string(name_of(member));
+    } else if constexpr (std::is_same_v<Member, std::optional<int>>) {
+      assumption.value = job.parallel.expert_tp();
+    } else if constexpr (!std::is_same_v<Member, Model>) {
+      assumption.value = member;
+    }
+  });
+  return assumed;
+}
+
+/// A pipe lies in no folder of the user's, so its paths start at the working folder.
+std::filesystem::path folder_of(const std::filesystem::path& file) {
+  std::error_code unknown;
+  const bool is_stream = file == "/dev/stdin" || !std::filesystem::is_regular_file(file, unknown);
+  return is_stream ? std::filesystem::path() : file.parent_path();
+}
+
+}  // namespace
+
+JobSpec read_job_spec(const std::optional<std::filesystem::path>& path, const JobFlags& flags) {
+  check_flag_keys(flags);
+  JobSpec spec;
+  std::optional<JsonDocument> document;
+  std::optional<JsonValue> root;
+  if (path) {
+    root = document.emplace(*path).root();
+    check_version(*root);
+    check_file_keys(*root);
+    spec.source = printable(path->string()) + (flags.empty() ? "" : " with its flags");
+  }
+  const JobSources sources(flags, root, folder_of(path.value_or("")));
+  if (root && root->find("traffic")) {
+    spec.job = read_stated_job(sources, *root);
+  } else {
+    spec.job = read_model_job(sources);
+  }
+  blame(spec.source, [&] { std::visit([](const auto& job) { validate(job); }, spec.job); });
+  if (const auto* job = std::get_if<ModelJob>(&spec.job)) {
+    spec.assumed = list_assumptions(sources, *job);
+  }
+  return spec;
+}
+
+}  // namespace podfit

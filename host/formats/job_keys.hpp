@@ -1,0 +1,87 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "podfit/limits.hpp"
+#include "podfit/model.hpp"
+
+namespace podfit {
+
+/// A key of a model job. The file reader, the flags, `--help` and the list of assumptions all
+/// follow from `for_each_job_key`.
+struct JobKey {
+  std::string_view name;
+  std::string_view help;
+  bool required = false;
+  bool in_parallel = false;  ///< a file has it inside "parallel"
+  int least = 1;             ///< of a whole number
+  int most = limits::kRanks;
+};
+
+inline constexpr JobKey kModelKey{.name = "model",
+                                  .help = "A preset, a Hugging Face config.json or its folder",
+                                  .required = true};
+inline constexpr JobKey kRanksKey{
+    .name = "ranks", .help = "Ranks in the job, one for each device", .required = true};
+inline constexpr JobKey kRanksPerNodeKey{
+    .name = "ranks_per_node",
+    .help = "Consecutive ranks that stay on one node (default: a whole node)",
+    .most = limits::kDevicesPerNode};
+
+/// Calls `visit(key, member)` for each key, with the member of `job` that holds its value.
+template <typename Visit>
+void for_each_job_key(ModelJob& job, const Visit& visit) {
+  const auto parallel = [&](std::string_view name, std::string_view help, auto& member) {
+    visit(JobKey{.name = name, .help = help, .in_parallel = true}, member);
+  };
+  visit(kModelKey, job.model);
+  visit(kRanksKey, job.ranks);
+  visit(kRanksPerNodeKey, job.ranks_per_node);
+  visit(JobKey{.name = "global_batch",
+               .help = "Sequences in an iteration",
+               .required = true,
+               .most = 1 << 30},
+        job.global_batch);
+  visit(
+      JobKey{.name = "seq_len", .help = "Tokens in a sequence", .required = true, .most = 1 << 30},
+      job.seq_len);
+  parallel("tp", "Tensor-parallel size (default: 1)", job.parallel.tp);
+  parallel("cp", "Context-parallel size (default: 1)", job.parallel.cp);
+  parallel("pp", "Pipeline stages (default: 1)", job.parallel.pp);
+  parallel("vpp", "Virtual stages on each pipeline stage (default: 1)", job.parallel.vpp);
+  parallel("ep", "Expert-parallel size (default: 1)", job.parallel.ep);
+  parallel("etp", "Tensor-parallel size of the experts (default: tp)", job.parallel.etp);
+  parallel("order", "Axes, the innermost first (default: tp-cp-ep-dp-pp)", job.parallel.order);
+  visit(JobKey{"micro_batch", "Sequences in a micro-batch (default: 1)"}, job.micro_batch);
+  visit(JobKey{"layers_per_chunk", "Layers in each chunk, such as 7,8,8,7 (default: even)"},
+        job.layers_per_chunk);
+  visit(JobKey{"dispatcher", "alltoall (default), allgather or deepep"}, job.dispatcher);
+  visit(JobKey{"dispatch_bytes", "Bytes in an element sent to an expert (default: 2)"},
+        job.dispatch_bytes);
+  visit(JobKey{"grad_bytes", "Bytes in an element of a gradient (default: 4)"}, job.grad_bytes);
+  visit(JobKey{.name = "zero", .help = "ZeRO stage, 0 to 3 (default: 1)", .least = 0, .most = 3},
+        job.zero);
+  visit(JobKey{"recompute", "none (default), selective, moe or full"}, job.recompute);
+  visit(JobKey{"sequence_parallel", "On by default; --sequence-parallel=false turns it off"},
+        job.sequence_parallel);
+  visit(JobKey{"mtp", "Train multi-token-prediction layers too"}, job.mtp);
+}
+
+[[nodiscard]] inline std::vector<JobKey> job_keys() {
+  std::vector<JobKey> keys;
+  ModelJob unused;
+  for_each_job_key(unused, [&](const JobKey& key, const auto&) { keys.push_back(key); });
+  return keys;
+}
+
+/// "global_batch" as "global-batch".
+[[nodiscard]] inline std::string flag_name(std::string_view key) {
+  std::string flag(key);
+  std::ranges::replace(flag, '_', '-');
+  return flag;
+}
+
+}  // namespace podfit

@@ -1,0 +1,26 @@
+#include "formats/native.hpp"
+
+#include <fmt/format.h>
+
+#include "podfit/limits.hpp"
+
+namespace podfit {
+
+void check_version(const JsonValue& root) {
+  const auto version = root.find("version");
+  if (version && version->count(1) > kFileVersion) {
+    version->fail(fmt::format("{} is newer than this podfit, which reads version {}",
+                              version->count(1), kFileVersion));
+  }
+}
+
+std::string read_name(const JsonValue& value) {
+  const std::string& name = value.string();
+  if (name.empty() || name.size() > limits::kNameBytes) {
+    value.fail(
+        fmt::format("a name has from 1 to {} bytes, not {}", limits::kNameBytes, name.size()));
+  }
+  return name;
+}
+
+}  // namespace podfit

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+
+#include "formats/json.hpp"
+
+// What the native cluster, job and placement files have in common.
+namespace podfit {
+
+inline constexpr int kFileVersion = 1;
+
+/// Refuses a newer `version`. Call it first: the other keys of a newer file may be unknown.
+void check_version(const JsonValue& root);
+
+/// Text that is not empty and within `limits::kNameBytes`.
+[[nodiscard]] std::string read_name(const JsonValue& value);
+
+}  // namespace podfit

@@ -1,0 +1,58 @@
+#include <fmt/format.h>
+
+#include <unordered_map>
+
+#include "core/text.hpp"
+#include "formats/json.hpp"
+#include "formats/native.hpp"
+#include "podfit/files.hpp"
+#include "podfit/limits.hpp"
+
+namespace podfit {
+namespace {
+
+/// A planner may add keys of its own, so only one that looks like a missing key is refused.
+void refuse_misspelt_keys(const JsonValue& root) {
+  for (const std::string_view wanted : {"version", "nodes", "ranks_per_node"}) {
+    if (root.find(wanted)) continue;
+    for (const auto& [key, value] : root.members()) {
+      if (key != wanted && resembles(key, wanted)) {
+        root.fail(fmt::format("unknown key {}; did you mean '{}'?", quote(key), wanted));
+      }
+    }
+  }
+}
+
+std::unordered_map<std::string_view, NodeId> index_nodes(const Cluster& cluster) {
+  std::unordered_map<std::string_view, NodeId> by_name(cluster.node_count());
+  for (NodeId id; id.pod < std::ssize(cluster.pods()); ++id.pod) {
+    for (id.node = 0; id.node < std::ssize(cluster.pods()[id.pod].nodes); ++id.node) {
+      by_name.emplace(cluster.node(id).name, id);
+    }
+  }
+  return by_name;
+}
+
+}  // namespace
+
+Placement read_placement(const std::filesystem::path& path, const Cluster& cluster,
+                         int ranks_per_node) {
+  const JsonDocument document(path);
+  const JsonValue root = document.root();
+  check_version(root);
+  refuse_misspelt_keys(root);
+
+  Placement placement{.ranks_per_node = ranks_per_node};
+  if (const auto stated = root.find("ranks_per_node")) {
+    placement.ranks_per_node = stated->count(1, limits::kDevicesPerNode);
+  }
+  const auto by_name = index_nodes(cluster);
+  for (const JsonValue& name : root.at("nodes").elements()) {
+    const auto found = by_name.find(name.string());
+    if (found == by_name.end()) name.fail(quote(name.string()) + " is not a node of the cluster");
+    placement.nodes.push_back(found->second);
+  }
+  return placement;
+}
+
+}  // namespace podfit

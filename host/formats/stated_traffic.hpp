@@ -1,0 +1,13 @@
+#pragma once
+
+#include <vector>
+
+#include "formats/json.hpp"
+#include "podfit/job.hpp"
+
+namespace podfit {
+
+/// The `traffic` list of a job file. An entry with no name is called "traffic".
+[[nodiscard]] std::vector<Traffic> read_stated_traffic(const JsonValue& list, int ranks);
+
+}  // namespace podfit

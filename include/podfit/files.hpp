@@ -1,0 +1,70 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "podfit/cluster.hpp"
+#include "podfit/job.hpp"
+#include "podfit/model.hpp"
+#include "podfit/placement.hpp"
+
+// The files of docs/files.md. A reader throws InputError with the file, the place and the cause.
+namespace podfit {
+
+struct ClusterOptions {
+  /// For the Pods whose node size the file does not state.
+  std::optional<int> devices_per_node;
+};
+
+[[nodiscard]] Cluster read_cluster(const std::filesystem::path& path,
+                                   const ClusterOptions& options = {});
+
+/// A key that the user left out, and the value that stands for it.
+struct Assumption {
+  using Value = std::variant<int, double, bool, std::string, std::vector<int>>;
+
+  std::string key;
+  Value value;
+};
+
+/// A job as the user gave it, before it meets a cluster.
+struct JobSpec {
+  std::variant<Job, ModelJob> job;
+  std::vector<Assumption> assumed;
+  std::string source;  ///< for messages; empty if no file was read
+
+  /// 0 when the user left it open.
+  [[nodiscard]] int ranks_per_node() const;
+  /// Sets `ranks_per_node` if it is still open, and notes that in `assumed`.
+  void assume_ranks_per_node(int ranks);
+  /// The job with its traffic, which for a model needs `ranks_per_node` to be settled.
+  [[nodiscard]] Job to_job() const;
+};
+
+/// Values for the keys of a job as a command line gives them, such as {"global_batch", "512"}.
+using JobFlags = std::map<std::string, std::string, std::less<>>;
+
+/// Flags win over the file. With no file they state the whole job.
+[[nodiscard]] JobSpec read_job_spec(const std::optional<std::filesystem::path>& path,
+                                    const JobFlags& flags = {});
+
+/// A job file of either kind, with a whole node of `cluster` as the default task.
+[[nodiscard]] Job read_job(const std::filesystem::path& path, const Cluster& cluster);
+
+/// `ranks_per_node` serves a file that lacks it. Whether the placement is feasible is not checked.
+[[nodiscard]] Placement read_placement(const std::filesystem::path& path, const Cluster& cluster,
+                                       int ranks_per_node);
+
+/// Throws InputError if `write_file` is bound to fail, so that no long search comes to nothing.
+void check_writable(const std::filesystem::path& path);
+
+/// Replaces a file in one step, keeping its permissions and any symbolic link to it. A failure
+/// leaves the old file alone. A pipe or a device is simply written to.
+void write_file(const std::filesystem::path& path, std::string_view contents);
+
+}  // namespace podfit

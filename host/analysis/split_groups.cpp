@@ -1,0 +1,54 @@
+#include "analysis/split_groups.hpp"
+
+#include <algorithm>
+#include <type_traits>
+#include <unordered_set>
+#include <variant>
+
+#include "core/groups.hpp"
+
+namespace podfit {
+
+GroupCounter::GroupCounter(std::span<const int> pod_of_rank)
+    : pod_of_rank_(pod_of_rank), toward_leader_(pod_of_rank.size(), kAlone) {}
+
+GroupCount GroupCounter::count(const Kind& kind) {
+  const auto join_members = [&]<typename Shape>(const Shape& shape) {
+    if constexpr (std::is_same_v<Shape, Flows>) {
+      for (const Flow& flow : shape) join(flow.from, flow.to);
+    } else {
+      for_each_group(shape, std::ssize(pod_of_rank_), [&](std::span<const int> members) {
+        for (const int rank : members) join(members.front(), rank);
+      });
+    }
+  };
+  for (const Traffic* entry : kind.entries) std::visit(join_members, entry->shape);
+
+  std::int64_t groups = 0;
+  std::unordered_set<int> split_leaders;
+  for (const int rank : joined_) {
+    const int leader = leader_of(rank);
+    if (leader == rank) ++groups;
+    if (pod_of_rank_[leader] != pod_of_rank_[rank]) split_leaders.insert(leader);
+  }
+  for (const int rank : joined_) toward_leader_[rank] = kAlone;
+  joined_.clear();
+  return {.groups = groups, .split = std::ssize(split_leaders)};
+}
+
+int GroupCounter::leader_of(int rank) {
+  if (toward_leader_[rank] == kAlone) toward_leader_[rank] = joined_.emplace_back(rank);
+  while (toward_leader_[rank] != rank) {
+    toward_leader_[rank] = toward_leader_[toward_leader_[rank]];
+    rank = toward_leader_[rank];
+  }
+  return rank;
+}
+
+void GroupCounter::join(int first, int second) {
+  if (first == second) return;
+  const auto [low, high] = std::minmax({leader_of(first), leader_of(second)});
+  toward_leader_[high] = low;
+}
+
+}  // namespace podfit

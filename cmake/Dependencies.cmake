@@ -1,8 +1,55 @@
+# Third-party libraries: the system's copy if there is one, and otherwise a pinned release.
+# The pins are the versions in Debian 12.
+
+include(FetchContent)
+
+# podfit_dependency(PACKAGE LEAST_VERSION GITHUB owner/name TAG tag SHA256 hash [OFF option...])
+function(podfit_dependency package least_version)
+  cmake_parse_arguments(ARG "" "GITHUB;TAG;SHA256" "OFF" ${ARGN})
+  find_package(${package} ${least_version} CONFIG QUIET)
+  if(${package}_FOUND)
+    return()
+  endif()
+
+  message(STATUS "No system copy of ${package} ${least_version}: fetching ${ARG_GITHUB} ${ARG_TAG}")
+  foreach(option IN LISTS ARG_OFF)
+    set(${option} OFF CACHE INTERNAL "")
+  endforeach()
+  set(CMAKE_POLICY_VERSION_MINIMUM 3.5)  # CMake 4 refuses projects that ask for less.
+  if(CMAKE_VERSION VERSION_GREATER_EQUAL 3.25)
+    set(without_warnings SYSTEM)
+  endif()
+  FetchContent_Declare(${package}
+    ${without_warnings}
+    URL https://github.com/${ARG_GITHUB}/archive/refs/tags/${ARG_TAG}.tar.gz
+    URL_HASH SHA256=${ARG_SHA256})
+  FetchContent_MakeAvailable(${package})
+
+  # Only what podfit links is built.
+  FetchContent_GetProperties(${package} BINARY_DIR folder)
+  set_property(DIRECTORY ${folder} PROPERTY EXCLUDE_FROM_ALL TRUE)
+endfunction()
+
 find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
-find_package(nlohmann_json REQUIRED)
-find_package(cxxopts REQUIRED)
-find_package(hwy REQUIRED)
+
+podfit_dependency(fmt 8.0 GITHUB fmtlib/fmt TAG 9.1.0
+  SHA256 5dea48d1fcddc3ec571ce2058e13910a0d4a6bab4cc09a809d8b1dd1c88ae6f2)
+
+podfit_dependency(nlohmann_json 3.10 GITHUB nlohmann/json TAG v3.11.2
+  SHA256 d69f9deb6a75e2580465c6c4c5111b89c4dc2fa94e3a85fcd2ffcd9a143d9273)
+
+podfit_dependency(cxxopts 3.1 GITHUB jarro2783/cxxopts TAG v3.1.1
+  SHA256 523175f792eb0ff04f9e653c90746c12655f10cb70f1d5e6d6d9491420298a08)
+
+podfit_dependency(hwy 1.0.3 GITHUB google/highway TAG 1.0.3
+  SHA256 566fc77315878473d9a6bd815f7de78c73734acdcb745c3dde8579560ac5440e
+  OFF HWY_ENABLE_CONTRIB HWY_ENABLE_EXAMPLES HWY_ENABLE_INSTALL HWY_ENABLE_TESTS)
+if(NOT TARGET hwy::hwy)
+  add_library(hwy::hwy ALIAS hwy)
+endif()
+
 if(BUILD_TESTING)
-  find_package(GTest REQUIRED)
+  podfit_dependency(GTest 1.11 GITHUB google/googletest TAG release-1.12.1
+    SHA256 81964fe578e9bd7c94dfdb09c8e4d6e6759e19967e397dbea48d1c10e45d0df2
+    OFF INSTALL_GTEST)
 endif()

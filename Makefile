@@ -1,0 +1,44 @@
+# A front for CMake that also does the set-up.
+#
+#   make         builds build/podfit
+#   make demo    places DeepSeek-V3 on 2,048 devices of a half-occupied cluster
+#   make test    builds and runs the tests
+#   make clean   removes what was compiled
+#
+# Options go to CMake as in: make CMAKE_ARGS=-DPODFIT_CUDA=OFF
+
+BUILD ?= build
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+CMAKE_ARGS ?=
+
+LIBRARIES := libcxxopts-dev libfmt-dev libgmock-dev libgtest-dev libhwy-dev nlohmann-json3-dev
+# A tool that is on the PATH serves, however it was installed.
+package_for = $(if $(shell command -v $(1)),,$(2))
+TOOLS = $(call package_for,$(CXX),g++) $(call package_for,cmake,cmake) \
+        $(call package_for,ninja,ninja-build)
+
+MAKEFLAGS += --no-print-directory
+.NOTPARALLEL:
+.PHONY: all demo test clean configure packages
+
+all: configure
+	cmake --build $(BUILD) --parallel $(JOBS) --target podfit_program
+
+demo: all
+	$(BUILD)/podfit place --cluster data/clusters/half-occupied.json --job data/jobs/deepseek-v3.json
+
+test: configure
+	cmake --build $(BUILD) --parallel $(JOBS)
+	ctest --test-dir $(BUILD) --parallel $(JOBS) --output-on-failure --no-tests=error
+
+clean:
+	if [ -f $(BUILD)/CMakeCache.txt ]; then cmake --build $(BUILD) --target clean; fi
+
+# Unlike -G, the variable yields to the generator of a build folder that exists already.
+configure: packages
+	@if command -v ninja > /dev/null; then export CMAKE_GENERATOR="$${CMAKE_GENERATOR:-Ninja}"; fi; \
+	cmake -S . -B $(BUILD) $(CMAKE_ARGS)
+
+packages:
+	@scripts/install-packages $(TOOLS) $(LIBRARIES) || \
+	  echo "podfit: CMake will fetch any library that it does not find" >&2

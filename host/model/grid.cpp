@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cctype>
 #include <ranges>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/text.hpp"
 #include "model/partition.hpp"
@@ -25,10 +25,8 @@ struct Axis {
 }  // namespace
 
 Grid with_strides(Grid grid, std::string_view order) {
-  std::array axes = {
-      Axis{.name = "tp", .dimension = &grid.tp}, Axis{.name = "cp", .dimension = &grid.cp},
-      Axis{.name = "ep", .dimension = &grid.ep}, Axis{.name = "dp", .dimension = &grid.dp},
-      Axis{.name = "pp", .dimension = &grid.pp}};
+  std::vector<Axis> axes = {
+      {"tp", &grid.tp}, {"cp", &grid.cp}, {"ep", &grid.ep}, {"dp", &grid.dp}, {"pp", &grid.pp}};
   int stride = 1;
   for (const auto letters : std::views::split(order, '-')) {
     std::string name;

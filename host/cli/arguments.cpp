@@ -1,0 +1,57 @@
+#include "cli/arguments.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "podfit/error.hpp"
+
+namespace podfit {
+
+std::optional<std::string> Arguments::text(std::string_view option) const {
+  const auto found = values_.find(option);
+  return found == values_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::string Arguments::required(std::string_view option) const {
+  if (auto value = text(option)) return *std::move(value);
+  throw InputError(fmt::format("--{} is required", option));
+}
+
+std::optional<std::int64_t> Arguments::integer(std::string_view option, std::int64_t least,
+                                               std::int64_t most) const {
+  const auto value = text(option);
+  if (!value) return std::nullopt;
+  const auto number = parse_whole_number(*value);
+  if (number && *number >= least && *number <= most) return number;
+  throw InputError(fmt::format("--{}: must be a whole number from {} to {}, not {}", option,
+                               with_commas(least), with_commas(most), quote(*value)));
+}
+
+std::optional<int> Arguments::count(std::string_view option, int least, int most) const {
+  return std::optional<int>(integer(option, least, most));
+}
+
+std::optional<double> Arguments::seconds(std::string_view option) const {
+  constexpr int kYear = 365 * 24 * 60 * 60;
+  const auto value = text(option);
+  if (!value) return std::nullopt;
+  const auto number = parse_number(*value);
+  if (number && *number > 0 && *number <= kYear) return number;
+  throw InputError(fmt::format("--{}: must be a number of seconds above 0 and at most {}, not {}",
+                               option, with_commas(kYear), quote(*value)));
+}
+
+std::optional<std::size_t> Arguments::one_of(std::string_view option,
+                                             std::span<const std::string_view> names) const {
+  const auto value = text(option);
+  if (!value) return std::nullopt;
+  if (const auto found = std::ranges::find(names, *value); found != names.end()) {
+    return found - names.begin();
+  }
+  throw InputError(
+      fmt::format("--{}: unknown value {}; {}", option, quote(*value), suggest(*value, names)));
+}
+
+}  // namespace podfit

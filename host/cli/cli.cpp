@@ -1,0 +1,97 @@
+#include "cli/cli.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <exception>
+#include <new>
+#include <ostream>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "cli/parser.hpp"
+#include "core/text.hpp"
+#include "podfit/error.hpp"
+
+namespace podfit {
+namespace {
+
+constexpr int kDone = 0;
+constexpr int kFailure = 1;
+constexpr int kBadInput = 2;
+constexpr int kNoFit = 3;
+
+std::vector<Command> all_commands() {
+  return {place_command(), evaluate_command(), traffic_command(), inspect_command()};
+}
+
+Command find_command(std::string_view name) {
+  std::vector<std::string_view> names;
+  for (const Command& command : all_commands()) {
+    if (command.name == name) return command;
+    names.push_back(command.name);
+  }
+  throw InputError(fmt::format("unknown command {}; {}", quote(name), suggest(name, names)));
+}
+
+std::string overview() {
+  std::string text =
+      "podfit places Mixture-of-Experts training jobs on the Pods of a shared cluster.\n\n"
+      "Usage:\n"
+      "  podfit COMMAND [OPTION...]\n"
+      "  podfit COMMAND --help\n"
+      "  podfit --version\n\n"
+      "Commands:\n";
+  for (const Command& command : all_commands()) {
+    text += fmt::format("  {:10}{}\n", command.name, command.summary);
+  }
+  return fmt::format(
+      "{}\nExamples:\n{}\n"
+      "Exit status: 0 done, 1 internal or device failure, 2 bad input, 3 the job does not fit.\n",
+      text, place_command().examples);
+}
+
+bool asks_for_help(std::string_view word) {
+  return word == "--help" || word == "-h";
+}
+
+void dispatch(std::string_view first, std::span<const std::string> rest, const Console& console) {
+  if (first == "--version") {
+    console.out << "podfit " PODFIT_VERSION "\n";
+  } else if (first == "help" || asks_for_help(first)) {
+    console.out << (rest.empty() ? overview() : help_for(find_command(rest.front())));
+  } else if (const Command command = find_command(first);
+             std::ranges::any_of(rest, asks_for_help)) {
+    console.out << help_for(command);
+  } else {
+    command.run(parse_arguments(command, rest), console);
+  }
+  if (!console.out.flush()) throw Error("standard output cannot be written");
+}
+
+}  // namespace
+
+int run_cli(std::span<const std::string> words, const Console& console) {
+  const auto fail = [&](int status, std::string_view message) {
+    console.err << "podfit: " << message << '\n';
+    return status;
+  };
+  try {
+    if (words.empty()) {
+      console.err << overview();
+      return kBadInput;
+    }
+    dispatch(words.front(), words.subspan(1), console);
+    return kDone;
+  } catch (const InputError& error) {
+    return fail(kBadInput, error.what());
+  } catch (const NoFitError& error) {
+    return fail(kNoFit, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(kFailure, "out of memory");
+  } catch (const std::exception& error) {
+    return fail(kFailure, error.what());
+  }
+}
+
+}  // namespace podfit

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "cli/arguments.hpp"
+#include "cli/cli.hpp"
+
+namespace podfit {
+
+struct Option {
+  std::string name;             ///< without its dashes
+  std::string_view value_name;  ///< such as "FILE"; empty for a switch
+  std::string help;
+};
+
+struct OptionGroup {
+  std::string_view title;
+  std::vector<Option> options;
+};
+
+/// A subcommand. To add one, describe it in a file of its own and list it in cli.cpp.
+struct Command {
+  std::string_view name;
+  std::string_view summary;
+  std::string_view usage;
+  std::string_view examples;
+  std::vector<OptionGroup> groups;
+  void (*run)(const Arguments&, const Console&) = nullptr;
+};
+
+[[nodiscard]] Command place_command();
+[[nodiscard]] Command evaluate_command();
+[[nodiscard]] Command traffic_command();
+[[nodiscard]] Command inspect_command();
+
+}  // namespace podfit

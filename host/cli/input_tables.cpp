@@ -1,0 +1,107 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <variant>
+#include <vector>
+
+#include "cli/job_text.hpp"
+#include "cli/results.hpp"
+#include "cli/table.hpp"
+#include "core/text.hpp"
+
+namespace podfit {
+namespace {
+
+constexpr std::size_t kMostPodRows = 40;
+
+std::string model_line(const Model& model) {
+  const ParameterCount parameters = count_parameters(model);
+  std::vector<std::string> items = {counted(parameters.total(), "parameter")};
+  if (model.is_moe()) items.push_back(with_commas(parameters.active) + " active");
+  items.push_back(counted(model.layers, "layer"));
+  return labelled("Model", items);
+}
+
+std::string kinds_table(const std::vector<KindBytes>& kinds, bool has_stages) {
+  std::vector<Row> rows = {{"Traffic", "Per rank and iteration"}};
+  if (has_stages) rows[0].emplace_back("On the busiest stage");
+  Bytes total = 0;
+  for (const KindBytes& kind : kinds) {
+    rows.push_back({kind.name, format_bytes(kind.mean)});
+    if (has_stages) rows.back().push_back(format_bytes(std::ranges::max(kind.by_stage)));
+    total += kind.mean;
+  }
+  rows.push_back({"total", format_bytes(total)});
+  return format_table(std::move(rows));
+}
+
+/// Groups of one rank say nothing, and are left out.
+std::string group_lines(const std::vector<RankGroups>& kinds) {
+  std::string text;
+  for (const RankGroups& kind : kinds) {
+    std::vector<std::string> items;
+    for (const std::vector<int>& group : kind.groups) {
+      if (group.size() > 1) items.push_back(fmt::format("[{}]", fmt::join(group, " ")));
+    }
+    text += labelled(kind.name, items);
+  }
+  return text;
+}
+
+/// The Pod's fabric, parents and name, from the top down.
+std::string path_of(const Pod& pod) {
+  std::string path = pod.name;
+  for (const std::string& parent : pod.parents) path.insert(0, parent + '/');
+  return pod.fabric.empty() ? path : pod.fabric + ": " + path;
+}
+
+Row count_row(std::string name, const NodeCount& count) {
+  return {std::move(name),
+          with_commas(count.nodes),
+          with_commas(count.free_nodes),
+          with_commas(count.partly_free_nodes),
+          with_commas(count.devices),
+          with_commas(count.free_devices)};
+}
+
+std::string pods_table(const Inventory& inventory) {
+  const std::vector<Pod>& pods = inventory.cluster.pods();
+  std::vector<Row> rows = {{"Pod", "Nodes", "Free", "Partly free", "Devices", "Free devices"}};
+  for (std::size_t pod = 0; pod < std::min(pods.size(), kMostPodRows); ++pod) {
+    rows.push_back(count_row(path_of(pods[pod]), inventory.by_pod[pod]));
+  }
+  if (pods.size() > kMostPodRows) {
+    rows.push_back({fmt::format("({} more)", with_commas(std::ssize(pods) - kMostPodRows))});
+  }
+  rows.push_back(count_row("total", inventory.total));
+  return format_table(std::move(rows));
+}
+
+}  // namespace
+
+std::string to_table(const TrafficSummary& summary) {
+  const auto* job = std::get_if<ModelJob>(&summary.job.job);
+  std::string text = job_line(summary.job);
+  if (job) text += model_line(job->model);
+  text += '\n' + kinds_table(summary.kinds, /*has_stages=*/job && job->parallel.pp > 1);
+  if (summary.groups) text += '\n' + group_lines(*summary.groups);
+  if (!summary.job.assumed.empty()) text += '\n' + assumed_lines(summary.job);
+  return text;
+}
+
+std::string to_table(const Inventory& inventory) {
+  const auto& [cluster, total, by_pod, domains] = inventory;
+  std::vector<std::string> size = {counted(domains.front(), "Pod"), counted(total.nodes, "node"),
+                                   fmt::format("{} of {} free", with_commas(total.free_devices),
+                                               counted(total.devices, "device"))};
+  if (domains.back() > 1) size.push_back(counted(domains.back(), "fabric"));
+  std::vector<std::string> tiers;
+  for (const auto& [name, cost] : cluster.tiers()) {
+    tiers.push_back(
+        fmt::format("{} ({} at cost {})", name, with_commas(domains[tiers.size()]), cost));
+  }
+  return labelled("Cluster", size) + labelled("Tiers", tiers) + '\n' + pods_table(inventory);
+}
+
+}  // namespace podfit

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <atomic>
+#include <csignal>
+
+namespace podfit {
+
+/// While this lives, Ctrl-C raises a flag instead of ending the program. Another Ctrl-C, a second
+/// or more after the first, does end it. One at a time.
+class InterruptGuard {
+ public:
+  InterruptGuard();
+  ~InterruptGuard();
+  InterruptGuard(const InterruptGuard&) = delete;
+  InterruptGuard& operator=(const InterruptGuard&) = delete;
+
+  [[nodiscard]] static const std::atomic<bool>& flag();
+
+ private:
+  struct sigaction previous_{};
+};
+
+}  // namespace podfit

@@ -1,0 +1,63 @@
+#include "cli/job_text.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <variant>
+#include <vector>
+
+#include "cli/table.hpp"
+#include "core/text.hpp"
+
+namespace podfit {
+namespace {
+
+/// "tp 2 x pp 8 x dp 32", without the idle axes.
+std::string layout_text(const ModelJob& job) {
+  const Parallel& sizes = job.parallel;
+  std::string text;
+  for (const auto& [axis, size] : {std::pair{"tp", sizes.tp}, {"cp", sizes.cp}, {"pp", sizes.pp}}) {
+    if (size > 1) text += fmt::format("{} {} x ", axis, size);
+  }
+  text += fmt::format("dp {}", job.ranks / (sizes.tp * sizes.cp * sizes.pp));
+  return sizes.ep > 1 ? fmt::format("{} with ep {}", text, sizes.ep) : text;
+}
+
+template <typename Value>
+std::string value_text(const Value& value) {
+  return fmt::format("{}", value);
+}
+
+/// "13 of 4 then 3 of 3".
+std::string value_text(const std::vector<int>& numbers) {
+  std::vector<std::string> runs;
+  for (auto run = numbers.begin(); run != numbers.end();) {
+    const auto end = std::find_if(run, numbers.end(), [&](int number) { return number != *run; });
+    runs.push_back(fmt::format("{} of {}", end - run, *run));
+    run = end;
+  }
+  return runs.size() == 1 ? value_text(numbers.front())
+                          : fmt::format("({})", fmt::join(runs, " then "));
+}
+
+}  // namespace
+
+std::string job_line(const JobSpec& spec) {
+  if (const auto* job = std::get_if<ModelJob>(&spec.job)) {
+    return labelled("Job", {job->model.name, counted(job->ranks, "rank"), layout_text(*job)});
+  }
+  return labelled("Job", {counted(std::get<Job>(spec.job).ranks, "rank") + " with stated traffic"});
+}
+
+std::string assumed_lines(const JobSpec& spec) {
+  std::vector<std::string> items;
+  items.reserve(spec.assumed.size());
+  for (const auto& [key, value] : spec.assumed) {
+    items.push_back(key + ' ' +
+                    std::visit([](const auto& held) { return value_text(held); }, value));
+  }
+  return labelled("Assumed", items);
+}
+
+}  // namespace podfit

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "podfit/files.hpp"
+
+// The lines about the job that several commands' tables share.
+namespace podfit {
+
+[[nodiscard]] std::string job_line(const JobSpec& spec);
+[[nodiscard]] std::string assumed_lines(const JobSpec& spec);
+
+}  // namespace podfit

@@ -1,0 +1,159 @@
+#include <nlohmann/json.hpp>
+
+#include <cmath>
+#include <string_view>
+#include <variant>
+
+#include "cli/results.hpp"
+#include "cli/search_options.hpp"
+#include "formats/native.hpp"
+
+namespace podfit {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// One key to a line, so that a list of a million ranks does not bury the rest.
+std::string to_text(const Json& object) {
+  std::string text = "{\n  \"version\": " + std::to_string(kFileVersion);
+  for (const auto& [key, value] : object.items()) {
+    text += ",\n  \"" + key + "\": " + value.dump(-1, ' ', false, Json::error_handler_t::replace);
+  }
+  return text + "\n}\n";
+}
+
+/// For keys that are known to differ: `object[key]` would search all the earlier ones.
+void append(Json& object, std::string_view key, Json value) {
+  object.get_ref<Json::object_t&>().emplace_back(key, std::move(value));
+}
+
+double to_microsecond(double milliseconds) {
+  return std::round(milliseconds * 1000) / 1000;
+}
+
+int ranks_of(const JobSpec& spec) {
+  return std::visit([](const auto& job) { return job.ranks; }, spec.job);
+}
+
+Json assumed(const JobSpec& spec) {
+  Json object = Json::object();
+  for (const Assumption& assumption : spec.assumed) {
+    std::visit([&](const auto& value) { append(object, assumption.key, value); }, assumption.value);
+  }
+  return object;
+}
+
+template <typename Number>
+Json by_tier(const Cluster& cluster, const std::vector<Number>& numbers) {
+  Json object = Json::object();
+  for (std::size_t tier = 0; tier < cluster.tiers().size(); ++tier) {
+    append(object, cluster.tiers()[tier].name, numbers[tier]);
+  }
+  return object;
+}
+
+Json describe(const Cluster& cluster, const TrafficSplit& traffic) {
+  return {{"cost", traffic.cost},
+          {"bytes", traffic.total()},
+          {"cross_pod_bytes", traffic.between_pods()},
+          {"bytes_by_tier", by_tier(cluster, traffic.by_tier)}};
+}
+
+Json describe(const Evaluated& evaluated) {
+  const auto& [cluster, job, placement, evaluation] = evaluated;
+  Json kinds = Json::object();
+  for (const KindEvaluation& kind : evaluation.kinds) {
+    Json entry = describe(cluster, kind.traffic);
+    entry["groups"] = kind.groups;
+    entry["groups_split"] = kind.groups_split;
+    append(kinds, kind.name, std::move(entry));
+  }
+  Json object = describe(cluster, evaluation.traffic);
+  object["kinds"] = std::move(kinds);
+  object["pods_used"] = evaluation.domains_used.front();
+  object["nodes_used"] = evaluation.nodes_used;
+  object["domains_used"] = by_tier(cluster, evaluation.domains_used);
+  object["assumed"] = assumed(job);
+  object["ranks"] = ranks_of(job);
+  object["ranks_per_node"] = placement.ranks_per_node;
+  return object;
+}
+
+void add_counts(Json& object, const NodeCount& count) {
+  object["nodes"] = count.nodes;
+  object["free_nodes"] = count.free_nodes;
+  object["partly_free_nodes"] = count.partly_free_nodes;
+  object["devices"] = count.devices;
+  object["free_devices"] = count.free_devices;
+}
+
+}  // namespace
+
+std::string to_json(const Evaluated& evaluated) {
+  return to_text(describe(evaluated));
+}
+
+std::string to_json(const Placed& placed) {
+  const SearchReport& report = placed.report;
+  Json object = describe(placed.evaluated);
+  object["best_fit_cost"] = placed.best_fit_cost;
+  object["policy"] = option_word(placed.options.policy);
+  object["seed"] = placed.options.seed;
+  object["backend"] = report.backend == Backend::kCuda ? "cuda" : "cpu";
+  object["backend_reason"] = report.backend_reason;
+  object["device"] = report.device;
+  object["threads"] = report.threads;
+  object["rounds"] = report.rounds;
+  object["iterations"] = report.iterations;
+  object["interrupted"] = report.cancelled;
+  object["solve_ms"] = to_microsecond(report.solve_ms);
+  object["startup_ms"] = to_microsecond(report.startup_ms);
+  Json& nodes = object["nodes"];
+  for (const NodeId id : placed.evaluated.placement.nodes) {
+    nodes.push_back(placed.evaluated.cluster.node(id).name);
+  }
+  return to_text(object);
+}
+
+std::string to_json(const TrafficSummary& summary) {
+  Json means = Json::object();
+  for (const KindBytes& kind : summary.kinds) append(means, kind.name, kind.mean);
+  Json object = {{"ranks", ranks_of(summary.job)}, {"bytes_per_rank", std::move(means)}};
+  if (const auto* job = std::get_if<ModelJob>(&summary.job.job)) {
+    for (const KindBytes& kind : summary.kinds) {
+      object["bytes_per_rank_by_stage"][kind.name] = kind.by_stage;
+    }
+    const ParameterCount parameters = count_parameters(job->model);
+    object["model"] = job->model.name;
+    object["parameters"] = parameters.total();
+    object["active_parameters"] = parameters.active;
+  }
+  object["assumed"] = assumed(summary.job);
+  if (summary.groups) {
+    Json& groups = object["groups"] = Json::object();
+    for (const RankGroups& kind : *summary.groups) append(groups, kind.name, kind.groups);
+  }
+  return to_text(object);
+}
+
+std::string to_json(const Inventory& inventory) {
+  const Cluster& cluster = inventory.cluster;
+  Json object = {{"pods", cluster.pods().size()}};
+  add_counts(object, inventory.total);
+  object["devices_per_node"] = cluster.usual_node_size();
+  object["fabrics"] = inventory.domains.back();
+  for (std::size_t tier = 0; tier < cluster.tiers().size(); ++tier) {
+    const auto& [name, cost] = cluster.tiers()[tier];
+    object["tiers"].push_back(
+        {{"name", name}, {"cost", cost}, {"domains", inventory.domains[tier]}});
+  }
+  Json& pods = object["by_pod"];
+  for (std::size_t index = 0; index < cluster.pods().size(); ++index) {
+    const Pod& pod = cluster.pods()[index];
+    pods.push_back({{"name", pod.name}, {"parents", pod.parents}, {"fabric", pod.fabric}});
+    add_counts(pods.back(), inventory.by_pod[index]);
+  }
+  return to_text(object);
+}
+
+}  // namespace podfit

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <ostream>
+#include <span>
+#include <string>
+
+#include "cli/arguments.hpp"
+#include "cli/command.hpp"
+#include "cli/results.hpp"
+#include "podfit/files.hpp"
+
+namespace podfit {
+
+[[nodiscard]] OptionGroup output_options();
+
+/// The file of `--out`. Throws InputError if it cannot be written, or is one of the inputs.
+[[nodiscard]] std::optional<std::filesystem::path> output_file(const Arguments& arguments);
+
+/// Where a result goes and in what form. Make it before the work, so that a mistake shows at once.
+template <typename Result>
+class Output {
+ public:
+  using Writer = std::string (*)(const Result&);
+  static constexpr Choice<Writer> kCommonFormats[] = {{"table", to_table}, {"json", to_json}};
+
+  explicit Output(const Arguments& arguments,
+                  std::span<const Choice<Writer>> formats = kCommonFormats)
+      : chosen_(arguments.choice<Writer>("format", formats)), file_(output_file(arguments)) {}
+
+  /// With no `--format`, people get a table and the file gets JSON.
+  void deliver(const Result& result, std::ostream& out) const {
+    const std::string text = chosen_ ? (*chosen_)(result) : to_table(result);
+    if (file_) write_file(*file_, chosen_ ? text : to_json(result));
+    out << text;
+  }
+
+ private:
+  std::optional<Writer> chosen_;
+  std::optional<std::filesystem::path> file_;
+};
+
+}  // namespace podfit

@@ -1,0 +1,112 @@
+#include "cli/parser.hpp"
+
+#include <fmt/format.h>
+#include <cxxopts.hpp>
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "cli/table.hpp"
+#include "core/text.hpp"
+#include "podfit/error.hpp"
+
+namespace podfit {
+namespace {
+
+cxxopts::Options declare(const Command& command) {
+  cxxopts::Options options(fmt::format("podfit {}", command.name),
+                           fmt::format("{}.\n", command.summary));
+  options.custom_help(std::string(command.usage))
+      .set_width(kLineWidth)
+      .allow_unrecognised_options();
+  for (const OptionGroup& group : command.groups) {
+    for (const Option& option : group.options) {
+      const auto value =
+          option.value_name.empty() ? cxxopts::value<bool>() : cxxopts::value<std::string>();
+      options.add_options(std::string(group.title))(option.name, option.help, value,
+                                                    std::string(option.value_name));
+    }
+  }
+  return options;
+}
+
+bool is_switch(const Command& command, std::string_view name) {
+  return std::ranges::any_of(command.groups, [&](const OptionGroup& group) {
+    const auto found = std::ranges::find(group.options, name, &Option::name);
+    return found != group.options.end() && found->value_name.empty();
+  });
+}
+
+/// cxxopts takes a switch's value only after '=', but people also write `--mtp true`.
+std::vector<std::string> attach_truth_values(const Command& command,
+                                             std::span<const std::string> words) {
+  std::vector<std::string> joined = {"podfit"};
+  for (const std::string& word : words) {
+    std::string& last = joined.back();
+    if ((word == "true" || word == "false") && last.starts_with("--") &&
+        is_switch(command, last.substr(2))) {
+      last += "=" + word;
+    } else {
+      joined.push_back(word);
+    }
+  }
+  return joined;
+}
+
+[[noreturn]] void refuse_word(const Command& command, std::string_view word) {
+  const std::string advice = fmt::format("see 'podfit {} --help'", command.name);
+  if (!word.starts_with('-')) {
+    throw InputError(fmt::format("{} belongs to no option; {}", quote(word), advice));
+  }
+  word = word.substr(0, word.find('='));
+  const std::string_view name = word.substr(std::min(word.find_first_not_of('-'), word.size()));
+  std::vector<std::string> near;
+  for (const OptionGroup& group : command.groups) {
+    for (const Option& option : group.options) {
+      if (resembles(name, option.name)) near.push_back("--" + option.name);
+    }
+  }
+  const std::vector<std::string_view> choices(near.begin(), near.end());
+  throw InputError(fmt::format("unknown option {}; {}", quote(word),
+                               near.empty() ? advice : suggest(word, choices)));
+}
+
+[[noreturn]] void refuse_missing_value(std::string_view option) {
+  throw InputError(fmt::format("{} needs a value", printable(option)));
+}
+
+Arguments collect(const Command& command, const cxxopts::ParseResult& parsed) {
+  Arguments::Values values;
+  for (const cxxopts::KeyValue& given : parsed.arguments()) {
+    std::string value = given.value();
+    if (value.empty() || value.starts_with("--")) refuse_missing_value("--" + given.key());
+    if (is_switch(command, given.key())) value = given.as<bool>() ? "true" : "false";
+    values[given.key()] = std::move(value);
+  }
+  if (!parsed.unmatched().empty()) refuse_word(command, parsed.unmatched().front());
+  return Arguments(std::move(values));
+}
+
+}  // namespace
+
+Arguments parse_arguments(const Command& command, std::span<const std::string> words) {
+  const std::vector<std::string> joined = attach_truth_values(command, words);
+  std::vector<const char*> argv(joined.size());
+  std::ranges::transform(joined, argv.begin(), [](const auto& word) { return word.c_str(); });
+  try {
+    return collect(command, declare(command).parse(static_cast<int>(argv.size()), argv.data()));
+  } catch (const cxxopts::exceptions::missing_argument&) {
+    refuse_missing_value(words.back());
+  } catch (const cxxopts::exceptions::incorrect_argument_type& error) {
+    throw InputError("a switch is true or false: " + printable(error.what()));
+  }
+}
+
+std::string help_for(const Command& command) {
+  std::vector<std::string> titles;
+  for (const OptionGroup& group : command.groups) titles.emplace_back(group.title);
+  return fmt::format("{}\nExamples:\n{}", declare(command).help(titles), command.examples);
+}
+
+}  // namespace podfit

@@ -1,0 +1,82 @@
+#include <fmt/format.h>
+
+#include <ostream>
+
+#include "cli/command.hpp"
+#include "cli/inputs.hpp"
+#include "cli/interrupt.hpp"
+#include "cli/output.hpp"
+#include "cli/progress.hpp"
+#include "cli/search_options.hpp"
+#include "core/blame.hpp"
+#include "core/text.hpp"
+#include "podfit/error.hpp"
+#include "podfit/evaluate.hpp"
+#include "podfit/solver.hpp"
+
+namespace podfit {
+namespace {
+
+PlaceResult search_until_interrupted(Solver solver, const Cluster& cluster, const Job& job,
+                                     SearchOptions options, const Console& console) {
+  ProgressLine line(console.err);
+  if (console.err_is_terminal) {
+    options.on_progress = [&](const Progress& progress) { line.show(progress); };
+  }
+  options.cancel = &InterruptGuard::flag();
+  return solver.place(cluster, job, options);
+}
+
+/// A wrong placement would waste a cluster's time, so none is printed unchecked.
+Evaluation verify(const Cluster& cluster, const Job& job, const PlaceResult& result) {
+  try {
+    Evaluation evaluation = evaluate(cluster, job, result.placement);
+    if (evaluation.traffic.cost == result.cost) return evaluation;
+    throw Error(
+        fmt::format("internal error: the search reports a cost of {}, but a recount gives {}",
+                    result.cost, evaluation.traffic.cost));
+  } catch (const InputError& error) {
+    throw Error(fmt::format("internal error: the search's placement is wrong: {}", error.what()));
+  }
+}
+
+void run_place(const Arguments& arguments, const Console& console) {
+  const Output<Placed> output(arguments);
+  const SearchOptions options = read_search_options(arguments);
+  const int threads = read_threads(arguments);
+  const Cluster cluster = load_cluster(arguments);
+  JobSpec spec = load_job(arguments);
+  spec.assume_ranks_per_node(cluster.usual_node_size());
+  const Job job = spec.to_job();
+
+  const InterruptGuard guard;
+  const std::string inputs = fmt::format("{} on {}", spec.source.empty() ? "the job" : spec.source,
+                                         printable(arguments.required("cluster")));
+  const PlaceResult result = blame(inputs, [&] {
+    return search_until_interrupted(Solver(threads), cluster, job, options, console);
+  });
+  if (result.report.cancelled) console.err << "podfit: interrupted; this is the best so far\n";
+  output.deliver({.evaluated = {cluster, spec, result.placement, verify(cluster, job, result)},
+                  .options = options,
+                  .report = result.report,
+                  .best_fit_cost = result.best_fit_cost},
+                 console.out);
+}
+
+}  // namespace
+
+Command place_command() {
+  return {
+      .name = "place",
+      .summary = "Choose a node for each of a job's tasks",
+      .usage = "--cluster FILE (--job FILE | --model NAME ...) [OPTION...]",
+      .examples =
+          R"(  podfit place --cluster data/clusters/half-occupied.json --job data/jobs/deepseek-v3.json
+  podfit place --cluster data/clusters/nvl72.json --model Mixtral-8x22B --ranks 512 \
+      --tp 2 --pp 8 --ep 8 --global-batch 512 --seq-len 4096 --effort best --out placement.json
+)",
+      .groups = {cluster_options(), job_options(), search_options(), output_options()},
+      .run = run_place};
+}
+
+}  // namespace podfit

@@ -1,0 +1,125 @@
+#include <fmt/format.h>
+
+#include <cmath>
+#include <string_view>
+#include <vector>
+
+#include "cli/job_text.hpp"
+#include "cli/results.hpp"
+#include "cli/search_options.hpp"
+#include "cli/table.hpp"
+#include "core/text.hpp"
+#include "formats/hostlist.hpp"
+
+namespace podfit {
+namespace {
+
+/// With one tier, its column would only repeat the one before it.
+Row traffic_row(std::string name, const TrafficSplit& traffic) {
+  Row row = {std::move(name), format_bytes(traffic.total()), format_bytes(traffic.between_pods())};
+  if (traffic.by_tier.size() > 1) {
+    for (const Bytes bytes : traffic.by_tier) row.push_back(format_bytes(bytes));
+  }
+  return row;
+}
+
+std::string traffic_table(const Cluster& cluster, const Evaluation& evaluation) {
+  Row header = {"Traffic", "Per iteration", "Between Pods"};
+  if (cluster.tiers().size() > 1) {
+    for (const Tier& tier : cluster.tiers()) {
+      header.push_back(fmt::format("{} (x{})", tier.name, tier.cost));
+    }
+  }
+  header.emplace_back("Groups split");
+  std::vector<Row> rows = {header};
+  for (const KindEvaluation& kind : evaluation.kinds) {
+    rows.push_back(traffic_row(kind.name, kind.traffic));
+    rows.back().push_back(with_commas(kind.groups_split) + " of " + with_commas(kind.groups));
+  }
+  rows.push_back(traffic_row("total", evaluation.traffic));
+  return format_table(std::move(rows));
+}
+
+std::string used_line(const Evaluated& evaluated) {
+  const auto& [cluster, job, placement, evaluation] = evaluated;
+  std::vector<std::string> items = {counted(evaluation.nodes_used, "node"),
+                                    with_commas(evaluation.domains_used[0]) + " of " +
+                                        counted(std::ssize(cluster.pods()), "Pod")};
+  for (std::size_t tier = 1; tier < cluster.tiers().size(); ++tier) {
+    items.push_back(counted(evaluation.domains_used[tier], cluster.tiers()[tier].name + " domain"));
+  }
+  return labelled("Uses", items);
+}
+
+std::string overview(const Evaluated& evaluated) {
+  return fmt::format("{}{}\n{}\n{}", job_line(evaluated.job), used_line(evaluated),
+                     traffic_table(evaluated.cluster, evaluated.evaluation),
+                     labelled("Cost", {with_commas(evaluated.evaluation.traffic.cost)}));
+}
+
+std::string best_fit_line(const Placed& placed) {
+  const Cost cost = placed.evaluated.evaluation.traffic.cost;
+  const Cost best_fit = placed.best_fit_cost;
+  std::vector<std::string> items = {with_commas(best_fit)};
+  if (cost == best_fit) {
+    items.emplace_back("the same");
+  } else if (best_fit > 0) {
+    const double change =
+        100 * static_cast<double>(cost - best_fit) / static_cast<double>(best_fit);
+    items.push_back(fmt::format("so this placement {} {:.1f}%", change < 0 ? "saves" : "adds",
+                                std::abs(change)));
+  }
+  return labelled("Best-Fit", items);
+}
+
+std::string time_text(double milliseconds) {
+  return milliseconds < 1000 ? fmt::format("{:.2f} ms", milliseconds)
+                             : fmt::format("{:.2f} s", milliseconds / 1000);
+}
+
+std::string search_line(const Placed& placed) {
+  const SearchReport& report = placed.report;
+  std::vector<std::string> items = {time_text(report.solve_ms),
+                                    fmt::format("policy {}", option_word(placed.options.policy))};
+  if (const auto effort = placed.options.effort) {
+    items.push_back(fmt::format("effort {}", option_word(*effort)));
+  }
+  if (report.rounds > 0) items.push_back(counted(report.rounds, "round"));
+  if (report.cancelled) items.emplace_back("interrupted");
+  if (report.startup_ms > 0) items.push_back(time_text(report.startup_ms) + " more to start CUDA");
+  return labelled("Time", items);
+}
+
+std::string backend_line(const SearchReport& report) {
+  std::vector<std::string> items = {
+      fmt::format("{} ({})", option_word(report.backend), report.device)};
+  if (report.backend != Backend::kCuda) items.push_back(counted(report.threads, "thread"));
+  if (!report.backend_reason.empty()) items.push_back("not the GPU: " + report.backend_reason);
+  return labelled("Back end", items);
+}
+
+/// In rank order, where that takes no more than a line or two.
+std::string nodes_line(const Evaluated& evaluated) {
+  std::vector<std::string_view> names;
+  names.reserve(evaluated.placement.nodes.size());
+  for (const NodeId id : evaluated.placement.nodes)
+    names.emplace_back(evaluated.cluster.node(id).name);
+  const std::string hostlist = compress_hostlist(names);
+  return labelled("Nodes", {hostlist.size() <= 2 * kLineWidth
+                                ? hostlist
+                                : "too many to show; --out FILE or --format json lists them"});
+}
+
+}  // namespace
+
+std::string to_table(const Evaluated& evaluated) {
+  return overview(evaluated) + assumed_lines(evaluated.job);
+}
+
+std::string to_table(const Placed& placed) {
+  return overview(placed.evaluated) + best_fit_line(placed) + search_line(placed) +
+         backend_line(placed.report) + nodes_line(placed.evaluated) +
+         assumed_lines(placed.evaluated.job);
+}
+
+}  // namespace podfit

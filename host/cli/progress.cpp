@@ -1,0 +1,32 @@
+#include "cli/progress.hpp"
+
+#include <fmt/format.h>
+
+#include <ostream>
+#include <string_view>
+
+#include "core/text.hpp"
+
+namespace podfit {
+namespace {
+
+constexpr std::string_view kWipeLine = "\r\x1b[K";
+constexpr double kRedrawSeconds = 0.1;
+
+}  // namespace
+
+ProgressLine::~ProgressLine() {
+  if (drawn_) terminal_ << kWipeLine << std::flush;
+}
+
+void ProgressLine::show(const Progress& progress) {
+  if (progress.seconds < next_seconds_) return;
+  next_seconds_ = progress.seconds + kRedrawSeconds;
+  drawn_ = true;
+  terminal_ << fmt::format("{}{:.1f} s, round {}, cost {} (Ctrl-C takes it)", kWipeLine,
+                           progress.seconds, with_commas(progress.rounds),
+                           with_commas(progress.cost))
+            << std::flush;
+}
+
+}  // namespace podfit

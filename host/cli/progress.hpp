@@ -1,0 +1,25 @@
+#pragma once
+
+#include <iosfwd>
+
+#include "podfit/solver.hpp"
+
+namespace podfit {
+
+/// One line on a terminal, redrawn during a long search and wiped after it.
+class ProgressLine {
+ public:
+  explicit ProgressLine(std::ostream& terminal) : terminal_(terminal) {}
+  ~ProgressLine();
+  ProgressLine(const ProgressLine&) = delete;
+  ProgressLine& operator=(const ProgressLine&) = delete;
+
+  void show(const Progress& progress);
+
+ private:
+  std::ostream& terminal_;
+  double next_seconds_ = 0.5;  ///< a shorter search shows nothing
+  bool drawn_ = false;
+};
+
+}  // namespace podfit

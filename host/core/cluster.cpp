@@ -73,8 +73,8 @@ void check_node(const Node& node) {
   }
 }
 
-void check_pods(const std::vector<Pod>& pods, const std::vector<Tier>& tiers) {
-  std::unordered_map<std::string_view, const Pod*> home_of;
+void check_pods(const std::vector<Pod>& pods, const std::vector<Tier>& tiers, std::size_t nodes) {
+  std::unordered_map<std::string_view, const Pod*> home_of(nodes);
   for (const Pod& pod : pods) {
     if (pod.parents.size() + 1 != tiers.size()) {
       throw InputError(fmt::format("Pod {} has {}, but needs {}: one for each tier above the first",
@@ -123,10 +123,15 @@ Cluster::Cluster(std::vector<Tier> tiers, std::vector<Pod> pods)
   check_tiers(tiers_);
   check_count(std::ssize(pods_), "Pod", limits::kPods);
   check_count(node_count(), "node", limits::kNodes);
-  check_pods(pods_, tiers_);
+  check_pods(pods_, tiers_, node_count());
 
   std::ranges::sort(pods_, path_less);
-  for (Pod& pod : pods_) std::ranges::sort(pod.nodes, name_less, &Node::name);
+  for (Pod& pod : pods_) {
+    // Hostlists usually come in order, and comparing names is most of the cost of reading them.
+    if (!std::ranges::is_sorted(pod.nodes, name_less, &Node::name)) {
+      std::ranges::sort(pod.nodes, name_less, &Node::name);
+    }
+  }
   domains_ = number_domains(pods_, tiers_.size());
   usual_node_size_ = commonest_node_size(pods_);
 }

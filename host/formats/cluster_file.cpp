@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
@@ -125,7 +126,7 @@ void read_occupancy(const JsonValue& object, Pod& pod) {
 
 Pod read_pod(const JsonValue& object, std::size_t tiers, std::optional<int> usual_node_size) {
   Pod pod{.name = read_name(object.at("name"))};
-  if (const auto fabric = object.find("fabric")) pod.fabric = fabric->string();
+  if (const auto fabric = object.find("fabric")) pod.fabric = trimmed(fabric->string());
   const auto parents = object.find("parents");
   if (parents) {
     for (const JsonValue& parent : parents->elements()) pod.parents.push_back(read_name(parent));
@@ -147,6 +148,25 @@ Pod read_pod(const JsonValue& object, std::size_t tiers, std::optional<int> usua
   }
   read_occupancy(object, pod);
   return pod;
+}
+
+/// "RoCE" beside "roce" is most likely one name, and taking it for two would split the network.
+void check_spellings(const std::vector<Pod>& pods, const std::vector<JsonValue>& objects) {
+  std::vector<std::unordered_map<std::string, std::string_view>> spellings(limits::kTiers);
+  for (std::size_t pod = 0; pod < pods.size(); ++pod) {
+    const std::vector<std::string>& parents = pods[pod].parents;
+    for (std::size_t level = 0; level <= parents.size(); ++level) {
+      const std::string& name = level < parents.size() ? parents[level] : pods[pod].fabric;
+      std::string lower = name;
+      for (char& letter : lower) letter = std::tolower(static_cast<unsigned char>(letter));
+      const std::string_view first = spellings[level].try_emplace(lower, name).first->second;
+      if (first != name) {
+        objects[pod].fail(
+            fmt::format("{} differs from {} only in case; spell them alike, or rename one",
+                        quote(name), quote(first)));
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -172,6 +192,7 @@ Cluster read_cluster(const std::filesystem::path& path, const ClusterOptions& op
   std::vector<Pod> pods;
   pods.reserve(objects.size());
   for (const JsonValue& object : objects) pods.push_back(read_pod(object, tiers.size(), node_size));
+  check_spellings(pods, objects);
   return root.blame([&] { return Cluster(std::move(tiers), std::move(pods)); });
 }
 

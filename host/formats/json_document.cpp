@@ -45,6 +45,17 @@ std::string cause_of(const json::exception& error) {
   return printable(message.substr(0, kLongest));
 }
 
+/// Plainer words than the library's for the usual slips, given the text on each side of the error.
+std::optional<std::string> usual_slip(std::string_view before, std::string_view rest) {
+  if (rest.starts_with("//") || rest.starts_with("/*") || rest.starts_with('#')) {
+    return "comments are not allowed";
+  }
+  if (trimmed(before).ends_with(',') && (rest.starts_with('}') || rest.starts_with(']'))) {
+    return "remove the comma after the last item";
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 /// Builds the tree from the parser's events. The library's own builder would keep the last of two
@@ -83,8 +94,10 @@ class JsonDocument::Builder final : public json::json_sax_t {
 
   bool parse_error(std::size_t bytes_read, const std::string& /*token*/,
                    const json::exception& error) override {
+    const std::string_view before = text_.substr(0, bytes_read - 1);
+    const auto slip = usual_slip(before, text_.substr(before.size()));
     throw InputError(fmt::format("{}: {}: not valid JSON: {}", document_.source_,
-                                 position_after(text_.substr(0, bytes_read - 1)), cause_of(error)));
+                                 position_after(before), slip.value_or(cause_of(error))));
   }
 
  private:

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "core/text.hpp"
 #include "podfit/limits.hpp"
 
 namespace podfit {
@@ -15,12 +16,12 @@ void check_version(const JsonValue& root) {
 }
 
 std::string read_name(const JsonValue& value) {
-  const std::string& name = value.string();
+  const std::string_view name = trimmed(value.string());
   if (name.empty() || name.size() > limits::kNameBytes) {
     value.fail(
         fmt::format("a name has from 1 to {} bytes, not {}", limits::kNameBytes, name.size()));
   }
-  return name;
+  return std::string(name);
 }
 
 }  // namespace podfit

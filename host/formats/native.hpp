@@ -12,7 +12,7 @@ inline constexpr int kFileVersion = 1;
 /// Refuses a newer `version`. Call it first: the other keys of a newer file may be unknown.
 void check_version(const JsonValue& root);
 
-/// Text that is not empty and within `limits::kNameBytes`.
+/// Text without blanks at its ends, neither empty nor past `limits::kNameBytes`.
 [[nodiscard]] std::string read_name(const JsonValue& value);
 
 }  // namespace podfit

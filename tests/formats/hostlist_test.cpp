@@ -1,0 +1,79 @@
+#include "formats/hostlist.hpp"
+
+#include <gmock/gmock.h>
+
+#include <random>
+
+#include "podfit/limits.hpp"
+#include "support/errors.hpp"
+
+namespace podfit {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+std::string refusal(std::string_view hostlist) {
+  return error_of([&] { return expand_hostlist(hostlist); });
+}
+
+std::string compress(const std::vector<std::string>& names) {
+  return compress_hostlist(std::vector<std::string_view>(names.begin(), names.end()));
+}
+
+TEST(Hostlist, ARangeIsAsWideAsItsFirstNumber) {
+  EXPECT_THAT(expand_hostlist("b04-[09-10]"), ElementsAre("b04-09", "b04-10"));
+  EXPECT_THAT(expand_hostlist("n[9-10]"), ElementsAre("n9", "n10"));
+  EXPECT_THAT(expand_hostlist("n[01,1,000]"), ElementsAre("n01", "n1", "n000"));
+}
+
+TEST(Hostlist, TheLeftmostBracketsChangeSlowest) {
+  EXPECT_THAT(expand_hostlist("r[1-2]n[3,5]-ib"),
+              ElementsAre("r1n3-ib", "r1n5-ib", "r2n3-ib", "r2n5-ib"));
+}
+
+TEST(Hostlist, CommasAndWhiteSpaceSeparateAndRepeatsAreKept) {
+  EXPECT_THAT(expand_hostlist(" b, a\tn[1, 2]\r\na,"), ElementsAre("b", "a", "n1", "n2", "a"));
+  EXPECT_THAT(expand_hostlist(""), ElementsAre());
+}
+
+TEST(Hostlist, AMalformedListIsRefusedWithItsCause) {
+  EXPECT_EQ(refusal("a,n[1-4"), "'n[1-4' has a '[' that is not closed");
+  EXPECT_THAT(refusal("n[1[2]]"), HasSubstr("not closed"));
+  EXPECT_THAT(refusal("n1-4]"), HasSubstr("no '[' before it"));
+  EXPECT_THAT(refusal("n[4-1]"), HasSubstr("backwards"));
+  EXPECT_THAT(refusal("n[1-99999999999999999999]"), HasSubstr("too many digits"));
+  for (const char* hostlist :
+       {"n[]", "n[a-c]", "n[1-]", "n[-1]", "n[1,,2]", "n[1-2-3]", "n[1 2]"}) {
+    EXPECT_THAT(refusal(hostlist), HasSubstr("neither a number nor a range")) << hostlist;
+  }
+}
+
+TEST(Hostlist, AListPastALimitIsRefusedBeforeItIsExpanded) {
+  EXPECT_EQ(count_hosts("r[1-2048]n[1-2048]"), limits::kNodes);
+  for (const char* hostlist : {"n[1-999999999]", "r[1-2048]n[1-2048],one-more",
+                               "[1-4294967296][1-4294967296][1-4294967296]"}) {
+    EXPECT_THAT(refusal(hostlist), HasSubstr("limit of 4,194,304 nodes")) << hostlist;
+  }
+  EXPECT_THAT(refusal(std::string(254, 'n') + "[9-10]"), HasSubstr("limit of 255 bytes"));
+}
+
+TEST(Hostlist, CompressionKeepsOrderAndWidths) {
+  EXPECT_EQ(compress({"n8", "n9", "n10", "n011", "n2", "login", "g1"}), "n[8-10,011,2],login,g1");
+}
+
+TEST(Hostlist, ExpansionUndoesCompression) {
+  constexpr std::string_view kAlphabet = "n0019-";
+  for (int seed = 0; seed < 500; ++seed) {
+    std::mt19937 random(seed);
+    std::vector<std::string> names(random() % 12);
+    for (std::string& name : names) {
+      name.assign(1 + random() % 3, 'n');
+      for (char& letter : name) letter = kAlphabet[random() % kAlphabet.size()];
+    }
+    EXPECT_EQ(expand_hostlist(compress(names)), names);
+  }
+}
+
+}  // namespace
+}  // namespace podfit

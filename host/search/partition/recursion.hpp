@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "cpu/thread_pool.hpp"
+#include "search/graph.hpp"
+
+namespace podfit {
+
+/// The choices that shape a recursive bisection. No one setting suits every graph.
+struct Recipe {
+  int attempts = 1;        ///< at each bisection, of which the best is kept
+  int spare_percent = 0;   ///< room to open beyond the graph's size, where there are parts for it
+  bool mix_parts = false;  ///< deal large and small parts to both sides, not the large to one
+};
+
+/// Halves the parts and cuts the graph to match, until each piece fits in one part.
+/// `capacities` descend and add up to the graph's size or more.
+[[nodiscard]] std::vector<int> bisect_recursively(const Graph& graph,
+                                                  std::span<const int> capacities, Recipe recipe,
+                                                  std::uint64_t seed, ThreadPool& pool);
+
+}  // namespace podfit

@@ -84,7 +84,7 @@ std::string to_table(const TrafficSummary& summary) {
   const auto* job = std::get_if<ModelJob>(&summary.job.job);
   std::string text = job_line(summary.job);
   if (job) text += model_line(job->model);
-  text += '\n' + kinds_table(summary.kinds, /*has_stages=*/job && job->parallel.pp > 1);
+  text += '\n' + kinds_table(summary.kinds, /*has_stages=*/job != nullptr && job->parallel.pp > 1);
   if (summary.groups) text += '\n' + group_lines(*summary.groups);
   if (!summary.job.assumed.empty()) text += '\n' + assumed_lines(summary.job);
   return text;

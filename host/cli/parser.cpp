@@ -105,6 +105,7 @@ Arguments parse_arguments(const Command& command, std::span<const std::string> w
 
 std::string help_for(const Command& command) {
   std::vector<std::string> titles;
+  titles.reserve(command.groups.size());
   for (const OptionGroup& group : command.groups) titles.emplace_back(group.title);
   return fmt::format("{}\nExamples:\n{}", declare(command).help(titles), command.examples);
 }

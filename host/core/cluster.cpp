@@ -112,8 +112,11 @@ int commonest_node_size(const std::vector<Pod>& pods) {
   for (const Pod& pod : pods) {
     for (const Node& node : pod.nodes) ++nodes_of_size[node.devices];
   }
-  const auto last_commonest = std::max_element(nodes_of_size.rbegin(), nodes_of_size.rend());
-  return static_cast<int>(nodes_of_size.rend() - last_commonest) - 1;
+  int commonest = 0;
+  for (int size = 1; size <= limits::kDevicesPerNode; ++size) {
+    if (nodes_of_size[size] >= nodes_of_size[commonest]) commonest = size;
+  }
+  return commonest;
 }
 
 }  // namespace

@@ -141,13 +141,12 @@ std::vector<Assumption> list_assumptions(const JobSources& sources, ModelJob job
   std::vector<Assumption> assumed;
   for_each_job_key(job, [&]<typename Member>(const JobKey& key, const Member& member) {
     if (sources.gives(key) || key.name == kRanksPerNodeKey.name) return;
-    Assumption& assumption = assumed.emplace_back(Assumption{.key = std::string(key.name)});
     if constexpr (std::is_enum_v<Member>) {
-      assumption.value = std::string(name_of(member));
+      assumed.push_back({std::string(key.name), std::string(name_of(member))});
     } else if constexpr (std::is_same_v<Member, std::optional<int>>) {
-      assumption.value = job.parallel.expert_tp();
+      assumed.push_back({std::string(key.name), job.parallel.expert_tp()});
     } else if constexpr (!std::is_same_v<Member, Model>) {
-      assumption.value = member;
+      assumed.push_back({std::string(key.name), member});
     }
   });
   return assumed;

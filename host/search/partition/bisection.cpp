@@ -9,23 +9,29 @@
 namespace podfit {
 namespace {
 
+constexpr int kCoarsestSize = 16;
+constexpr int kFewestClusters = 10;  ///< no cluster outgrows the graph's size over this
+constexpr int kForkShrinkage = 6;    ///< once the graph is this much smaller, the work forks
+constexpr int kForks = 3;
+constexpr int kGrowths = 4;
+
 class Multilevel {
  public:
   Multilevel(int size, SideLimits limits, Random& random)
       : limits_(limits),
-        cluster_limit_(std::max(2, std::min({size / 10, limits[0], limits[1]}))),
-        fork_size_(size / 12),
+        cluster_limit_(std::max(2, std::min({size / kFewestClusters, limits[0], limits[1]}))),
+        fork_size_(size / kForkShrinkage),
         random_(random) {}
 
   /// `start` is a side for each vertex, or empty.
   Bisection cut(const Graph& graph, std::span<const int> sizes, std::vector<int> start) {
-    if (graph.size() <= 24) return cut_directly(graph, sizes, std::move(start));
+    if (graph.size() <= kCoarsestSize) return cut_directly(graph, sizes, std::move(start));
     if (!start.empty() || graph.size() > fork_size_) {
       return cut_coarser(graph, sizes, std::move(start));
     }
     // From here down the levels are cheap, and they decide the shape of the cut.
     fork_size_ = 0;
-    return best_of(3, [&] { return cut_coarser(graph, sizes, {}); });
+    return best_of(kForks, [&] { return cut_coarser(graph, sizes, {}); });
   }
 
  private:
@@ -48,7 +54,7 @@ class Multilevel {
   Bisection cut_directly(const Graph& graph, std::span<const int> sizes, std::vector<int> start) {
     if (!start.empty()) return refined(graph, sizes, std::move(start));
     TwoWayCut two_way(graph, sizes, limits_);
-    return best_of(std::clamp(graph.size() / 4, 1, 3), [&] {
+    return best_of(std::clamp(graph.size() / 4, 1, kGrowths), [&] {
       two_way.grow(random_);
       two_way.refine(random_);
       return two_way.result();

@@ -11,6 +11,7 @@ namespace podfit {
 namespace {
 
 constexpr int kNone = -1;
+constexpr std::size_t kLongestChain = 8;
 constexpr Cost kNoGain = std::numeric_limits<Cost>::min();
 
 struct Move {
@@ -18,6 +19,14 @@ struct Move {
   int part = kNone;
   Cost gain = kNoGain;
 };
+
+/// The best ways to relieve an overfull part.
+struct Exits {
+  Move onward;  ///< to any part
+  Move back;    ///< to the gap that the chain's first move left
+};
+
+constexpr Exits kNothingToRelieve = {.onward = {}, .back = {.gain = 0}};
 
 class ChainSearch {
  public:
@@ -123,8 +132,7 @@ class ChainSearch {
     return target == kNone ? Move{} : Move{vertex, target, state.hope};
   }
 
-  /// The best move out of `part`, and the best one back to the source.
-  std::pair<Move, Move> ways_out_of(int part) {
+  Exits exits_from(int part) {
     Move onward;
     Move back;
     const std::vector<int>& members = members_[part];
@@ -148,15 +156,15 @@ class ChainSearch {
     Cost best_gain = -1;
     std::size_t best_length = 0;
     Move ending;
+    // A chain that has lost much more than its first move did is seldom redeemed.
     const Cost floor = std::min<Cost>(0, next.gain) - vertices_[next.vertex].degree / 4;
-    while (next.vertex != kNone && trail_.size() < 8 && gain + next.gain >= floor) {
+    while (next.vertex != kNone && trail_.size() < kLongestChain && gain + next.gain >= floor) {
       const bool ends = has_room(next.part);
       trail_.push_back({next.vertex, part_of_[next.vertex]});
       vertices_[next.vertex].locked = true;
       move(next.vertex, next.part);
       gain += next.gain;
-      const auto [onward, back] =
-          ends ? std::pair{Move{}, Move{.gain = 0}} : ways_out_of(next.part);
+      const auto [onward, back] = ends ? kNothingToRelieve : exits_from(next.part);
       if (back.gain != kNoGain && gain + back.gain > best_gain) {
         best_gain = gain + back.gain;
         best_length = trail_.size();
@@ -188,7 +196,8 @@ class ChainSearch {
     bool gained = false;
     starts_ = members_[part];
     for (const int vertex : starts_) {
-      const Cost least = -vertices_[vertex].inside / 3;
+      // A cycle that gains has a move that gains, so chains start only from moves that lose little.
+      const Cost least = -vertices_[vertex].inside / 8;
       if (part_of_[vertex] != part || vertices_[vertex].hope < least) continue;
       const Move first = best_move(vertex);
       if (first.gain >= least && work_ < work_limit) gained |= follow_chain(first) > 0;
@@ -216,7 +225,7 @@ void refine_by_chains(const Graph& graph, std::span<const int> capacities, std::
                       int effort, Random& random) {
   ChainSearch search(graph, capacities, part_of, random);
   const std::int64_t work_limit = std::int64_t{effort} * (graph.size() + graph.edge_ends());
-  for (int idle = 0; idle <= effort / 50;) idle = search.sweep(work_limit) ? 0 : idle + 1;
+  for (bool gained = true; gained;) gained = search.sweep(work_limit);
 }
 
 }  // namespace podfit

@@ -7,6 +7,7 @@ namespace podfit {
 namespace {
 
 constexpr int kNone = -1;
+constexpr int kLightRatio = 4;
 
 /// How strongly a cluster attracts a vertex: the weight between them over the cluster's size.
 /// Dividing by the size keeps clusters even, and keeps a hub from swallowing its neighbourhood.
@@ -48,7 +49,7 @@ class Clustering {
       if (fits(vertex, leader)) open = pull;
     }
     // Joining along a light edge would tie together two groups that a good cut separates.
-    if (open.leader != kNone && !strongest.exceeds(open, 4)) {
+    if (open.leader != kNone && !strongest.exceeds(open, kLightRatio)) {
       join(vertex, open.leader);
     } else {
       wait_at(vertex, strongest.leader != kNone ? strongest.leader : graph_.size() + side(vertex));

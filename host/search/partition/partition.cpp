@@ -10,18 +10,53 @@
 #include "search/partition/regions.hpp"
 
 namespace podfit {
+namespace {
+
+constexpr int kTriesPerStart = 8;
+constexpr int kTriesPerAttempt = 4;
+constexpr int kMaxAttempts = 4;
+constexpr int kChainEffort = 20;
+
+/// Spare parts keep dense groups whole, while meshes do best in the fewest parts.
+constexpr std::array<Recipe, 4> kRecipes = {{{.spare_percent = 50},
+                                             {.spare_percent = 0},
+                                             {.spare_percent = 10, .deal = Deal::kBySize},
+                                             {.spare_percent = 100}}};
+
+/// In parts, round by round. Large regions change the shape, and small ones smooth it.
+constexpr std::array kRegionSizes = {16, 2, 5, 3, 8, 2};
+
+std::vector<int> best_start(const Graph& graph, std::span<const int> capacities, int tries,
+                            std::uint64_t seed, ThreadPool& pool) {
+  const int count = 1 + tries / kTriesPerStart;
+  std::vector<std::vector<int>> starts(count);
+  for (int start = 0; start < count; ++start) {
+    Recipe recipe = kRecipes[start % kRecipes.size()];
+    recipe.attempts = std::min(kMaxAttempts, 1 + tries / kTriesPerAttempt);
+    starts[start] = bisect_recursively(graph, capacities, recipe, child_seed(seed, start), pool);
+  }
+  std::vector<Cost> cuts(count);
+  pool.for_each(count, [&](int start, int) {
+    Random random(child_seed(seed, count + start));
+    refine_by_chains(graph, capacities, starts[start], kChainEffort, random);
+    cuts[start] = cut_weight(graph, starts[start]);
+  });
+  return std::move(starts[std::ranges::min_element(cuts) - cuts.begin()]);
+}
+
+}  // namespace
 
 std::vector<int> partition(const Graph& graph, std::span<const int> capacities, int tries,
                            std::uint64_t seed, ThreadPool& pool) {
-  Random random(seed);
-  const Recipe recipe{std::max(1, tries / 4), 8, 0 != 0};
-  std::vector<int> part_of = bisect_recursively(graph, capacities, recipe, seed, pool);
-  refine_by_chains(graph, capacities, part_of, 15, random);
-  const std::array<int, 4> sizes = {2, 6, 3, 12};
-  for (int round = 0; round < (tries - 1) * 4 / 4; ++round) {
-    recut_regions(graph, capacities, part_of, sizes[round % 4], child_seed(seed, 1000 + round),
-                  pool);
-    refine_by_chains(graph, capacities, part_of, 15, random);
+  std::vector<int> part_of = best_start(graph, capacities, tries, child_seed(seed, 0), pool);
+
+  // Most of the work goes to regions: each keeps its own luck, which whole restarts average away.
+  Random random(child_seed(seed, 1));
+  const int rounds = 3 * (tries - 1) / 2;
+  for (int round = 0; round < rounds && cut_weight(graph, part_of) > 0; ++round) {
+    const int region_size = kRegionSizes[round % kRegionSizes.size()];
+    recut_regions(graph, capacities, part_of, region_size, child_seed(seed, 2 + round), pool);
+    refine_by_chains(graph, capacities, part_of, kChainEffort, random);
   }
   return part_of;
 }

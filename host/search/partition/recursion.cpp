@@ -38,7 +38,7 @@ SideLimits limits_for(int size, const std::array<PartSet, 2>& halves) {
     const PartSet& half = halves[side];
     const int levels = std::bit_width(static_cast<unsigned>(half.count() - 1));
     const std::int64_t share = std::min(half.room, slack * half.count() / parts);
-    limits[side] = std::min<std::int64_t>(size, half.room - share * levels / (levels + 2));
+    limits[side] = std::min<std::int64_t>(size, half.room - share * levels / (levels + 1));
   }
   return limits;
 }
@@ -108,8 +108,9 @@ class Recursion {
   [[nodiscard]] std::array<PartSet, 2> halve(const PartSet& set) const {
     std::array<PartSet, 2> halves;
     for (const int part : set.parts) {
-      const bool second = recipe_.mix_parts ? halves[1].room < halves[0].room
-                                            : 2 * halves[0].room + capacities_[part] > set.room;
+      bool second = halves[0].room > 0;
+      if (recipe_.deal == Deal::kMixed) second = halves[1].room < halves[0].room;
+      if (recipe_.deal == Deal::kBySize) second = 2 * halves[0].room + capacities_[part] > set.room;
       add(halves[second ? 1 : 0], part);
     }
     return halves;

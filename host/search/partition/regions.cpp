@@ -15,6 +15,7 @@ namespace podfit {
 namespace {
 
 constexpr int kNone = -1;
+constexpr int kChainEffort = 10;
 
 /// Grows regions from random parts, along heavy edges of the graph of parts. The weights are
 /// blurred, so that each round draws other borders.
@@ -58,6 +59,7 @@ struct Region {
   std::vector<int> part_of;
 };
 
+/// A pair of parts mostly has its present cut refined; a larger region starts from nothing.
 std::vector<int> cut_anew(const Graph& graph, const Region& region, std::uint64_t seed,
                           ThreadPool& pool) {
   Random random(seed);
@@ -67,10 +69,11 @@ std::vector<int> cut_anew(const Graph& graph, const Region& region, std::uint64_
                                std::min(capacities[1], graph.size())};
     return bisect_from(graph, limits, region.part_of, random).side_of;
   }
-  const Recipe recipe{
-      .attempts = 1, .spare_percent = random.below(2) * 20, .mix_parts = random.one_in(2)};
+  Recipe recipe{.spare_percent = 25 * random.below(3)};
+  if (random.one_in(3)) recipe.deal = Deal::kBySize;
+  if (capacities.front() > capacities.back() && random.one_in(2)) recipe.deal = Deal::kLargestAlone;
   std::vector<int> part_of = bisect_recursively(graph, capacities, recipe, seed, pool);
-  if (capacities.size() > 2) refine_by_chains(graph, capacities, part_of, 10, random);
+  if (capacities.size() > 2) refine_by_chains(graph, capacities, part_of, kChainEffort, random);
   return part_of;
 }
 

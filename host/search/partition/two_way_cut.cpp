@@ -9,6 +9,11 @@ namespace {
 constexpr int kNeither = -1;
 constexpr int kMaxPasses = 8;
 
+/// How many moves a pass makes beyond its best cut before it gives up.
+std::size_t patience_for(int vertices) {
+  return std::clamp(vertices / 8, 10, 100);
+}
+
 }  // namespace
 
 TwoWayCut::TwoWayCut(const Graph& graph, std::span<const int> sizes, SideLimits limits)
@@ -69,7 +74,7 @@ void TwoWayCut::flip_and_lock(int vertex) {
 }
 
 void TwoWayCut::grow(Random& random) {
-  const int rest = limits_[0] == limits_[1] ? 0 : random.below(2);
+  const int rest = random.below(2);
   assign(std::vector<int>(graph_.size(), rest));
   GainHeap& frontier = movable_[rest];
   frontier.clear();
@@ -120,9 +125,9 @@ bool TwoWayCut::run_pass(Random& random) {
   const CutScore start = score();
   CutScore best = start;
   std::size_t best_length = 0;
-  const std::size_t patience = std::clamp(graph_.size() / 8, 6, 60);
-  // Swaying past the limits lets a few vertices cross together even when there is no slack.
-  const int sway = largest_ / 2 + (start.overload > 0 ? 0 : largest_ * random.below(3));
+  const std::size_t patience = patience_for(graph_.size());
+  // Swaying past the limits lets two vertices cross together even when there is no slack.
+  const int sway = largest_ / 2 + (start.overload > 0 ? 0 : largest_ * random.below(2));
   while (moves_.size() < best_length + patience) {
     const int side = side_to_leave(sway);
     if (side == kNeither) break;

@@ -1,1 +1,4 @@
-podfit_component(cpu SOURCES thread_pool.cpp USES Threads::Threads)
+podfit_component(cpu
+  SOURCES lazy_descent.cpp reference_kernels.cpp reference_search.cpp simd_search.cpp
+          thread_pool.cpp tuned_kernels.cpp
+  USES Threads::Threads hwy::hwy)

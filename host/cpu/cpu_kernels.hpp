@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+
+#include "cpu/thread_pool.hpp"
+#include "kernels/kernels.hpp"
+
+namespace podfit {
+
+/// Plain scalar loops on one thread that price every move: the definition of the right answer.
+[[nodiscard]] std::unique_ptr<Kernels> make_reference_kernels();
+
+/// Threads, exact pruning and the widest SIMD that this CPU has. `pool` must outlive the result.
+[[nodiscard]] std::unique_ptr<Kernels> make_tuned_kernels(ThreadPool& pool);
+
+}  // namespace podfit

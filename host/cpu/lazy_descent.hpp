@@ -1,0 +1,14 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+#include "kernels/kernels.hpp"
+
+namespace podfit {
+
+/// `Kernels::descend`, which after each swap prices again only the tasks that it touched.
+std::int64_t lazy_descent(const Pricing& pricing, std::span<int> pod_of, std::int64_t most,
+                          const Interrupt& interrupt);
+
+}  // namespace podfit

@@ -1,0 +1,71 @@
+#include <algorithm>
+#include <limits>
+
+#include "cpu/cpu_kernels.hpp"
+#include "cpu/draws.hpp"
+#include "cpu/reference_search.hpp"
+
+namespace podfit {
+namespace {
+
+Swap best_swap(const Pricing& pricing, const int* pod_of) {
+  Swap best;
+  for (int lower = 0; lower < pricing.tasks; ++lower) {
+    for (int higher = lower + 1; higher < pricing.tasks; ++higher) {
+      best = std::min(best, Swap{pricing.swap_delta(pod_of, lower, higher), lower, higher});
+    }
+  }
+  return best;
+}
+
+class ReferenceKernels final : public Kernels {
+ public:
+  [[nodiscard]] std::string device() const override { return "scalar reference"; }
+
+  void score(const Pricing& pricing, std::span<const int> pod_of, std::span<Cost> costs) override {
+    for (std::size_t placement = 0; placement < costs.size(); ++placement) {
+      costs[placement] = pricing.total(&pod_of[placement * pricing.tasks]);
+    }
+  }
+
+  std::int64_t descend(const Pricing& pricing, std::span<int> pod_of, std::int64_t most,
+                       const Interrupt& interrupt) override {
+    std::int64_t swaps = 0;
+    for (; swaps < most && !interrupt(); ++swaps) {
+      const Swap swap = best_swap(pricing, pod_of.data());
+      if (swap.delta == 0) break;
+      std::swap(pod_of[swap.lower], pod_of[swap.higher]);
+    }
+    return swaps;
+  }
+
+  std::int64_t search(const BatchView& batch, const Extent& /*extent*/, std::span<Local> winners,
+                      const Interrupt& interrupt) override {
+    std::int64_t iterations = 0;
+    for (int index = 0; index < batch.count; ++index) {
+      const WindowView view = batch[index];
+      std::int64_t least = std::numeric_limits<std::int64_t>::max();
+      for (int number = 0; number < batch.starts.count; ++number) {
+        if (interrupt()) return -1;
+        const Start start(view, batch.starts, number);
+        WindowState state = cheapest_draw(view, start);
+        const Finish finish =
+            ReferenceSearch(view, state.data(), start.search_seed()).run(state.data());
+        iterations += finish.iterations;
+        if (const std::int64_t rank = rank_of_start(finish.cost, number); rank < least) {
+          least = rank;
+          std::copy_n(state.begin(), view.window->tasks, &winners[view.window->first_task]);
+        }
+      }
+    }
+    return iterations;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Kernels> make_reference_kernels() {
+  return std::make_unique<ReferenceKernels>();
+}
+
+}  // namespace podfit

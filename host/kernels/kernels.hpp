@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+
+#include "kernels/pricing.hpp"
+#include "kernels/window.hpp"
+
+namespace podfit {
+
+/// The size of some work, or the most that a search will ask for.
+struct Extent {
+  std::int64_t tasks = 0;
+  std::int64_t edge_ends = 0;
+};
+
+/// Bounds on all calls in one search.
+struct Workload {
+  Extent problem;
+  int pods = 0;
+  int tiers = 0;
+  int placements = 0;  ///< scored at once; together they have no more tasks than a batch
+  Extent batch;
+  std::int64_t windows = 0;
+  int window_starts = 0;  ///< a batch has this many for each window,
+  int round_starts = 0;   ///< or this many in all
+};
+
+/// True once the search should end. Any thread may ask.
+using Interrupt = std::function<bool()>;
+
+/// The work that a back end does for the search. All back ends give the same results, and a call
+/// that throws has changed none of its arguments' inputs.
+class Kernels {
+ public:
+  virtual ~Kernels() = default;
+
+  /// The GPU's name or the CPU's instruction set.
+  [[nodiscard]] virtual std::string device() const = 0;
+
+  /// Comes before the other calls of a search, so that they need not allocate on a device.
+  virtual void reserve(const Workload& /*workload*/) {}
+
+  /// The cost of each placement. They lie end to end in `pod_of`.
+  virtual void score(const Pricing& pricing, std::span<const int> pod_of,
+                     std::span<Cost> costs) = 0;
+
+  /// Applies the least `Swap` until none gains, `most` are made, or it is interrupted.
+  /// Returns how many it made.
+  virtual std::int64_t descend(const Pricing& pricing, std::span<int> pod_of, std::int64_t most,
+                               const Interrupt& interrupt) = 0;
+
+  /// Searches each window from each start, and writes the winners' Pods, one for each task of the
+  /// batch. Returns the iterations of all starts, or -1 if it was interrupted and has no result.
+  virtual std::int64_t search(const BatchView& batch, const Extent& extent,
+                              std::span<Local> winners, const Interrupt& interrupt) = 0;
+};
+
+}  // namespace podfit

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/random.hpp"
+#include "kernels/tiler.hpp"
+#include "kernels/window.hpp"
+
+namespace podfit {
+
+/// Working memory for one draw, besides a byte for each task.
+struct DrawMemory {
+  int first[kWindowPods];
+  int second[kWindowPods];
+  Local queue[kWindowPods];
+};
+
+/// Where one search of a window begins: at the cheapest of its draws, the first on a tie.
+class Start {
+ public:
+  PODFIT_HD Start(const WindowView& view, const Starts& starts, int number)
+      : view_(view), seed_(child_seed(view.window->seed, number)) {
+    if (starts.resume && number == 0) {
+      kind_ = Kind::kResumed;
+    } else if (view.window->row_aspect != 0 && number % 8 != 7) {
+      kind_ = Kind::kTiled;
+      draws_ = starts.tilings;
+    }
+  }
+
+  [[nodiscard]] PODFIT_HD int draws() const { return draws_; }
+  [[nodiscard]] PODFIT_HD std::uint64_t search_seed() const { return seed_; }
+
+  PODFIT_HD void draw(int number, DrawMemory& memory, Local* spare, Local* pod_of) const {
+    const std::uint64_t seed = child_seed(seed_, number + 1);
+    if (kind_ == Kind::kTiled) {
+      Tiler<Local>(view_.region(), {spare, memory.queue, memory.first, memory.second}, seed)
+          .tile(pod_of);
+      return;
+    }
+    const Local* present = view_.plane(Plane::kPod);
+    for (int task = 0; task < view_.window->tasks; ++task) pod_of[task] = present[task];
+    if (kind_ == Kind::kKicked) kick(Random(seed), memory.first, pod_of);
+  }
+
+ private:
+  enum class Kind : std::uint8_t { kResumed, kTiled, kKicked };
+
+  /// Random moves and swaps, from a handful to enough to forget the present state.
+  PODFIT_HD void kick(Random random, int* room, Local* pod_of) const {
+    const Window& window = *view_.window;
+    for (int pod = 0; pod < window.pods; ++pod) room[pod] = window.capacity[pod];
+    for (int task = 0; task < window.tasks; ++task) --room[pod_of[task]];
+    for (int left = 1 + (2 * window.tasks >> random.below(6)); left > 0; --left) {
+      const int task = random.below(window.tasks);
+      const int pod = random.below(window.pods);
+      if (room[pod] > 0) {
+        --room[pod];
+        ++room[pod_of[task]];
+        pod_of[task] = static_cast<Local>(pod);
+      } else {
+        trade(pod_of[task], pod_of[random.below(window.tasks)]);
+      }
+    }
+  }
+
+  WindowView view_;
+  std::uint64_t seed_;
+  Kind kind_ = Kind::kKicked;
+  int draws_ = 1;
+};
+
+}  // namespace podfit

@@ -1,0 +1,216 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/portable.hpp"
+#include "kernels/random.hpp"
+
+namespace podfit {
+
+/// The unit of `Axis::aspect`.
+inline constexpr int kSquareAspect = 256;
+
+/// One way to read a region of a grid: as lines of cells that share one coordinate.
+template <typename Index>
+struct Axis {
+  const Index* order = nullptr;  ///< the cells, line after line
+  const Index* line = nullptr;   ///< of each cell; lines are numbered from 0 without gaps
+  /// The weight between two lines over the weight along a line. A part of s cells is cheapest when
+  /// it is sqrt(s * aspect) lines thick.
+  int aspect = kSquareAspect;
+};
+
+/// Cells of a grid in any outline, and the parts to cut them into.
+template <typename Index>
+struct Region {
+  int cells = 0;
+  Axis<Index> columns;
+  Axis<Index> rows;
+  int parts = 0;
+  const int* capacity = nullptr;  ///< descending, and enough for all cells
+};
+
+/// Working memory: `cells` has an entry for each cell, and the others one for each part.
+template <typename Index>
+struct TilerMemory {
+  Index* cells = nullptr;
+  Index* queue = nullptr;
+  int* strip_cursor = nullptr;
+  int* strip_parts_end = nullptr;
+};
+
+/// Cuts a region into strips and the strips into parts, in linear time. The seed picks a style.
+template <typename Index>
+class Tiler {
+ public:
+  PODFIT_HD Tiler(const Region<Index>& region, const TilerMemory<Index>& memory, std::uint64_t seed)
+      : region_(region), memory_(memory), random_(seed) {
+    const bool upright = random_.one_in(2);
+    outer_ = upright ? region.columns : region.rows;
+    inner_ = upright ? region.rows : region.columns;
+    outer_backward_ = random_.one_in(2);
+    inner_backward_ = random_.one_in(2);
+    stretch_ = random_.between(10, 22);
+    jitter_ = random_.below(8);
+    lookahead_ = 1 << random_.below(4);
+    thrift_ = random_.below(5);
+  }
+
+  PODFIT_HD void tile(Index* part_of) {
+    queue_parts();
+    int strips = 0;
+    for (int begin = 0; begin < region_.cells; ++strips) {
+      const int end = begin + plan_strip(begin);
+      memory_.strip_cursor[strips] = begin;
+      memory_.strip_parts_end[strips] = taken_;
+      for (; begin < end; ++begin) part_of[outer_cell(begin)] = static_cast<Index>(strips);
+    }
+    for (int place = 0; place < region_.cells; ++place) {
+      const Index cell = inner_.order[inner_backward_ ? region_.cells - 1 - place : place];
+      memory_.cells[memory_.strip_cursor[part_of[cell]]++] = cell;
+    }
+    for (int strip = 0; strip < strips; ++strip) cut_strip(strip, part_of);
+  }
+
+ private:
+  [[nodiscard]] PODFIT_HD int outer_cell(int place) const {
+    return outer_.order[outer_backward_ ? region_.cells - 1 - place : place];
+  }
+
+  /// How many lines lie before the one that holds `place`.
+  [[nodiscard]] PODFIT_HD int depth(int place) const {
+    const int step = outer_.line[outer_cell(place)] - outer_.line[outer_cell(0)];
+    return outer_backward_ ? -step : step;
+  }
+
+  [[nodiscard]] PODFIT_HD int capacity_at(int place) const {
+    return region_.capacity[memory_.queue[place]];
+  }
+
+  /// Queues the parts that are needed roughly by size, and behind them the spare ones.
+  PODFIT_HD void queue_parts() {
+    int needed = 0;
+    slack_ = -region_.cells;
+    for (int part = 0; part < region_.parts; ++part) {
+      memory_.queue[part] = static_cast<Index>(part);
+      if (slack_ < 0) ++needed;
+      slack_ += region_.capacity[part];
+    }
+    const int reach = 1 + (needed >> random_.below(5));
+    for (int place = 0; place < needed; ++place) {
+      const int other = place + random_.below(lesser(reach, needed - place));
+      trade(memory_.queue[place], memory_.queue[other]);
+    }
+  }
+
+  /// The lines in the next strip. It takes all that are left rather than leave a sliver.
+  PODFIT_HD int draw_thickness(int lines_left) {
+    const int stretch = stretch_ + random_.between(-jitter_, jitter_);  // in sixteenths
+    const std::int64_t square = std::int64_t{capacity_at(taken_)} * outer_.aspect * stretch *
+                                stretch / (kSquareAspect * 256);
+    int thickness = 1;
+    while (thickness < lines_left && std::int64_t{thickness} * (thickness + 1) < square)
+      ++thickness;
+    return 2 * (lines_left - thickness) < thickness ? lines_left : thickness;
+  }
+
+  /// The first place from `begin` on that is `lines` deep or more.
+  [[nodiscard]] PODFIT_HD int end_of_lines(int begin, int lines) const {
+    int end = region_.cells;
+    while (begin < end) {
+      const int middle = begin + (end - begin) / 2;
+      if (depth(middle) < lines) {
+        begin = middle + 1;
+      } else {
+        end = middle;
+      }
+    }
+    return end;
+  }
+
+  /// Brings to the queue's head the tightest part that ends the strip, if the head can end it, and
+  /// otherwise the nearby part that best fills whole lines.
+  PODFIT_HD void choose_part(int missing, int thickness) {
+    int chosen = taken_;
+    if (capacity_at(taken_) >= missing) {
+      for (int place = taken_ + 1; place < region_.parts; ++place) {
+        if (capacity_at(place) >= missing && capacity_at(place) < capacity_at(chosen))
+          chosen = place;
+      }
+    } else {
+      for (int place = taken_ + 1; place < lesser(taken_ + lookahead_, region_.parts); ++place) {
+        if (4 * capacity_at(place) < 3 * capacity_at(taken_)) continue;
+        if (capacity_at(place) % thickness < capacity_at(chosen) % thickness) chosen = place;
+      }
+    }
+    for (; chosen > taken_; --chosen) trade(memory_.queue[chosen], memory_.queue[chosen - 1]);
+  }
+
+  /// Takes parts for the strip that starts at `begin`, and returns its size. Slack buys straight
+  /// cuts; without it the strip's far side has one step.
+  PODFIT_HD int plan_strip(int begin) {
+    const int left = region_.cells - begin;
+    const int thickness = draw_thickness(depth(region_.cells - 1) - depth(begin) + 1);
+    const int wanted = end_of_lines(begin, depth(begin) + thickness) - begin;
+    int size = 0;
+    while (size < wanted) {
+      const int missing = wanted - size;
+      choose_part(missing, thickness);
+      const int capacity = capacity_at(taken_);
+      const bool is_last = capacity >= missing;
+      const int excess = is_last ? capacity - missing : capacity % thickness;
+      const int bearable = is_last ? capacity : lesser(thickness, capacity - 1);
+      const bool trim = excess <= slack_ && 4 * excess <= thrift_ * bearable;
+      if (is_last && !trim && wanted < left && size > 0 && excess > missing) break;
+      const int share = lesser(trim ? capacity - excess : capacity, left - size);
+      slack_ -= capacity - share;
+      size += share;
+      ++taken_;
+    }
+    return size;
+  }
+
+  /// Deals a strip's cells to its parts. A part stops at the end of a line if the rest have room.
+  PODFIT_HD void cut_strip(int strip, Index* part_of) const {
+    int begin = strip == 0 ? 0 : memory_.strip_cursor[strip - 1];
+    const int strip_end = memory_.strip_cursor[strip];
+    const int first_part = strip == 0 ? 0 : memory_.strip_parts_end[strip - 1];
+    int room = begin - strip_end;
+    for (int place = first_part; place < memory_.strip_parts_end[strip]; ++place) {
+      room += capacity_at(place);
+    }
+    for (int place = first_part; begin < strip_end; ++place) {
+      int end = lesser(begin + capacity_at(place), strip_end);
+      if (end < strip_end && room > 0) {
+        const Index cut_line = inner_.line[memory_.cells[end]];
+        int line_start = end;
+        while (line_start > begin && inner_.line[memory_.cells[line_start - 1]] == cut_line) {
+          --line_start;
+        }
+        if (line_start > begin && end - line_start <= room) {
+          room -= end - line_start;
+          end = line_start;
+        }
+      }
+      for (; begin < end; ++begin) part_of[memory_.cells[begin]] = memory_.queue[place];
+    }
+  }
+
+  Region<Index> region_;
+  TilerMemory<Index> memory_;
+  Random random_;
+
+  Axis<Index> outer_;  // a strip is a run of these lines
+  Axis<Index> inner_;  // and a part is a run of these within it
+  bool outer_backward_ = false;
+  bool inner_backward_ = false;
+  int stretch_ = 0;    // of the ideal thickness, in sixteenths
+  int jitter_ = 0;     // how far each strip may stray from that
+  int lookahead_ = 0;  // in the queue, for a part that fills whole lines
+  int thrift_ = 0;     // how much capacity a straight cut may waste, in quarters
+
+  int taken_ = 0;           // parts that have a strip
+  std::int64_t slack_ = 0;  // capacity in the queue beyond the cells that have no strip
+};
+
+}  // namespace podfit

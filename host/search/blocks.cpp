@@ -1,0 +1,106 @@
+#include "search/blocks.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "kernels/random.hpp"
+
+namespace podfit {
+namespace {
+
+constexpr int kSamples = 7;
+constexpr std::array kThresholds = {15, 8, 2};  // in sixteenths
+
+/// Finds the components of the heavy edges.
+class GroupFinder {
+ public:
+  GroupFinder(const Graph& graph, int sixteenths)
+      : graph_(graph), sixteenths_(sixteenths), least_heavy_(graph.size()), seen_(graph.size()) {}
+
+  [[nodiscard]] bool seen(int task) const { return seen_[task] != 0; }
+
+  /// The unseen tasks that heavy edges join to `task`. It stops once it has more than `most`.
+  const std::vector<int>& collect(int task, int most) {
+    group_.assign(1, task);
+    seen_[task] = 1;
+    for (std::size_t next = 0; next < group_.size() && std::ssize(group_) <= most; ++next) {
+      const Bytes least = least_heavy(group_[next]);
+      for (const Edge& edge : graph_.edges(group_[next])) {
+        if (edge.weight < least || seen(edge.to) || edge.weight < least_heavy(edge.to)) continue;
+        seen_[edge.to] = 1;
+        group_.push_back(edge.to);
+      }
+    }
+    return group_;
+  }
+
+  void forget_last() {
+    for (const int task : group_) seen_[task] = 0;
+  }
+
+ private:
+  Bytes least_heavy(int task) {
+    Bytes& least = least_heavy_[task];
+    if (least == 0) {
+      for (const Edge& edge : graph_.edges(task)) least = std::max(least, edge.weight);
+      least = divide_up<__int128>(__int128{least} * sixteenths_, 16);
+    }
+    return least;
+  }
+
+  const Graph& graph_;
+  int sixteenths_;
+  std::vector<Bytes> least_heavy_;  // 0 until it is needed
+  std::vector<char> seen_;
+  std::vector<int> group_;
+};
+
+}  // namespace
+
+std::vector<BlockRule> find_block_rules(const Graph& tasks, int largest) {
+  std::vector<BlockRule> rules;
+  for (const int sixteenths : kThresholds) {
+    GroupFinder finder(tasks, sixteenths);
+    Random random(0);
+    std::array<int, kSamples> sizes{};
+    for (int& size : sizes) {
+      size = static_cast<int>(finder.collect(random.below(tasks.size()), largest).size());
+      finder.forget_last();
+    }
+    std::ranges::sort(sizes);
+    const int size = sizes[kSamples / 2];
+    if (size > largest || size == tasks.size()) break;
+    const bool is_new = size > (rules.empty() ? 1 : rules.back().size);
+    if (is_new && std::ranges::count(sizes, size) > kSamples / 2)
+      rules.push_back({size, sixteenths});
+  }
+  return rules;
+}
+
+Blocks::Blocks(const Graph& tasks, BlockRule rule) : size_(rule.size), block_of_(tasks.size()) {
+  GroupFinder finder(tasks, rule.sixteenths);
+  int blocks = 0;
+  int odd_block = 0;  // takes tasks from groups of other sizes
+  int odd_room = 0;
+  for (int first = 0; first < tasks.size(); ++first) {
+    if (finder.seen(first)) continue;
+    const std::vector<int>& group = finder.collect(first, tasks.size());
+    if (std::ssize(group) == size_) {
+      for (const int task : group) block_of_[task] = blocks;
+      ++blocks;
+      continue;
+    }
+    for (const int task : group) {
+      if (odd_room == 0) {
+        odd_block = blocks++;
+        odd_room = size_;
+      }
+      block_of_[task] = odd_block;
+      --odd_room;
+    }
+  }
+  members_.assign(block_of_, blocks);
+  graph_ = contract(tasks, block_of_, members_);
+}
+
+}  // namespace podfit

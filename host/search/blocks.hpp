@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include "search/graph.hpp"
+
+namespace podfit {
+
+/// Groups of tasks that exchange much more with each other than with the rest, such as expert
+/// groups. An edge joins a group if it has `sixteenths` of the heaviest weight at both its ends.
+struct BlockRule {
+  int size = 1;
+  int sixteenths = 16;
+};
+
+/// The block sizes up to `largest` that most tasks agree on, ascending, so the heaviest groups come
+/// first. It looks at a sample only.
+[[nodiscard]] std::vector<BlockRule> find_block_rules(const Graph& tasks, int largest);
+
+/// Tasks in blocks of one size. Only one block can be short. Blocks are in the order of their
+/// first tasks, which keeps a grid a grid.
+class Blocks {
+ public:
+  Blocks(const Graph& tasks, BlockRule rule);
+
+  [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] const Graph& graph() const { return graph_; }
+  [[nodiscard]] int block_of(int task) const { return block_of_[task]; }
+  [[nodiscard]] std::span<const int> tasks_in(int block) const { return members_[block]; }
+
+ private:
+  int size_;
+  std::vector<int> block_of_;
+  Buckets members_;
+  Graph graph_;
+};
+
+}  // namespace podfit

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <limits>
+
+#include "podfit/solver.hpp"
+
+namespace podfit {
+
+/// Counts a search's work and says when it must end. A search asks only before and during a round,
+/// and drops a round that was cut short, so the count of rounds is enough to replay it.
+class Budget {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  explicit Budget(const SearchOptions& options) : options_(options) {}
+
+  [[nodiscard]] double seconds() const {
+    return std::chrono::duration<double>(Clock::now() - start_).count();
+  }
+  /// Takes time that was spent on something else off the clock.
+  void leave_out(Clock::duration time) { start_ += time; }
+
+  [[nodiscard]] bool is_cancelled() const { return options_.cancel != nullptr && *options_.cancel; }
+
+  /// Any thread may ask.
+  [[nodiscard]] bool is_interrupted() const {
+    return is_cancelled() || (options_.time_limit && seconds() >= *options_.time_limit);
+  }
+
+  [[nodiscard]] std::int64_t rounds_left() const {
+    return options_.rounds.value_or(std::numeric_limits<std::int64_t>::max()) - rounds_;
+  }
+
+  void count(std::int64_t rounds, std::int64_t iterations) {
+    rounds_ += rounds;
+    iterations_ += iterations;
+  }
+
+  void report(Cost best) const {
+    if (options_.on_progress) options_.on_progress({rounds_, best, seconds()});
+  }
+
+  [[nodiscard]] std::int64_t rounds() const { return rounds_; }
+  [[nodiscard]] std::int64_t iterations() const { return iterations_; }
+
+ private:
+  const SearchOptions& options_;
+  Clock::time_point start_ = Clock::now();
+  std::int64_t rounds_ = 0;
+  std::int64_t iterations_ = 0;
+};
+
+}  // namespace podfit

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "podfit/solver.hpp"
+#include "search/rounds.hpp"
+
+namespace podfit {
+
+/// Rounds of one kind, on as many walks as its work allows. The worse half drop out at even steps.
+struct Stage {
+  int rounds = 0;
+  int work = 0;  ///< of all walks together, as `Problem::work`; one walk runs even if it is larger
+  RoundRecipe recipe;
+};
+
+/// What an effort adds to the one below it.
+struct Pass {
+  int tilings = 0;          ///< of each domain, for a new shape
+  int partition_tries = 0;  ///< the same, where there is no grid
+  int margin = 0;           ///< plans within this percentage of the best get new shapes
+  int most_walks = 1;
+  Stage blocks;  ///< whole blocks move
+  Stage splits;  ///< the tasks of split blocks move
+  Stage tasks;   ///< all tasks move
+};
+
+[[nodiscard]] Pass pass_of(Effort effort);
+
+}  // namespace podfit

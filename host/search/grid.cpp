@@ -1,0 +1,150 @@
+#include "search/grid.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "core/saturating.hpp"
+#include "kernels/random.hpp"
+
+namespace podfit {
+namespace {
+
+constexpr int kSamples = 64;
+
+/// How many times `kSquareAspect` goes into the ratio of two weights, within what the tiler takes.
+int aspect_of(Bytes between, Bytes along) {
+  constexpr int kMost = kSquareAspect * kSquareAspect;
+  if (along == 0) return kMost;
+  return static_cast<int>(
+      std::clamp<__int128>(__int128{between} * kSquareAspect / along, 1, kMost));
+}
+
+/// Measures a sample of the graph against one width.
+std::optional<Grid> fit_width(const Graph& graph, int width) {
+  Grid grid{{width}, {graph.size() / width}};
+  Bytes total = 0;
+  Bytes stray = 0;
+  Bytes side_by_side = 0;
+  int joined = 0;  // sampled vertices with an edge to the next line on the outer axis
+  const int samples = std::min(kSamples, graph.size());
+  Random random(0);
+  for (int sample = 0; sample < samples; ++sample) {
+    const int vertex = samples == graph.size() ? sample : random.below(graph.size());
+    bool is_joined = false;
+    for (const Edge& edge : graph.edges(vertex)) {
+      const int across = std::abs(edge.to % width - vertex % width);
+      const int down = std::abs(edge.to / width - vertex / width);
+      total = saturating_add(total, edge.weight);
+      if (across != 0 && down != 0) {
+        stray = saturating_add(stray, edge.weight);
+        continue;
+      }
+      Grid::Direction& direction = down == 0 ? grid.columns : grid.rows;
+      const int steps = std::min(across + down, direction.lines - across - down);
+      direction.weight = saturating_add(direction.weight, saturating_multiply(edge.weight, steps));
+      if (steps == 1) side_by_side = saturating_add(side_by_side, edge.weight);
+      is_joined |= (grid.rows.lines > 1 ? down : across) == 1;
+    }
+    if (is_joined) ++joined;
+  }
+  if (stray > total / 8 || 4 * joined < 3 * samples) return std::nullopt;
+
+  for (Grid::Direction* direction : {&grid.columns, &grid.rows}) {
+    direction->weight =
+        divide_up<Bytes>(direction->weight, direction->lines > 2 ? 2 * samples : samples);
+  }
+  for (const Edge& edge : graph.edges(0)) {
+    grid.columns.wraps |= edge.to == width - 1;
+    grid.rows.wraps |= edge.to == graph.size() - width;
+  }
+  grid.is_plain = side_by_side >= total - total / 16;
+  return grid;
+}
+
+}  // namespace
+
+Cost Grid::half_boundary(std::int64_t cells) const {
+  Cost least = kSaturated;
+  for (std::int64_t height = 1; height <= std::min<std::int64_t>(rows.lines, cells); ++height) {
+    const std::int64_t width = divide_up(cells, height);
+    if (width > columns.lines) continue;
+    // A side that spans the whole grid needs no border on the other axis.
+    const Cost sides = width == columns.lines ? 0 : saturating_multiply(height, columns.weight);
+    const Cost ends = height == rows.lines ? 0 : saturating_multiply(cells, rows.weight) / height;
+    least = std::min(least, saturating_add(sides, ends));
+  }
+  return least;
+}
+
+std::optional<Grid> find_grid(const Graph& graph) {
+  std::vector<int> widths;
+  for (const Edge& edge : graph.edges(0)) {
+    if (edge.to > 1 && graph.size() % edge.to == 0) widths.push_back(edge.to);
+  }
+  std::ranges::sort(widths, std::greater{});
+  widths.push_back(graph.size());
+  for (const int width : widths) {
+    if (auto grid = fit_width(graph, width)) return grid;
+  }
+  return std::nullopt;
+}
+
+void GridRegion::assign(const Grid& grid, std::span<const int> cells) {
+  columns_.line.resize(cells.size());
+  rows_.line.resize(cells.size());
+  for (std::size_t place = 0; place < cells.size(); ++place) {
+    columns_.line[place] = cells[place] % grid.columns.lines;
+    rows_.line[place] = cells[place] / grid.columns.lines;
+  }
+  renumber(columns_, grid.columns);
+  renumber(rows_, grid.rows);
+  columns_.aspect = aspect_of(grid.columns.weight, grid.rows.weight);
+  rows_.aspect = aspect_of(grid.rows.weight, grid.columns.weight);
+
+  // Each sort is stable, so it leaves every line in the order of the sort before it.
+  rows_.order.resize(cells.size());
+  std::iota(rows_.order.begin(), rows_.order.end(), 0);
+  sort(columns_, rows_.order);
+  sort(rows_, columns_.order);
+  sort(columns_, rows_.order);
+}
+
+/// Numbers the lines that have cells from 0. A ring is opened at a gap, or else where it is
+/// thinnest.
+void GridRegion::renumber(Lines& lines, const Grid::Direction& direction) {
+  tally_.resize(std::max<std::size_t>(tally_.size(), direction.lines));
+  std::vector<int>& present = scratch_;
+  present.clear();
+  for (const int line : lines.line) {
+    if (tally_[line]++ == 0) present.push_back(line);
+  }
+  std::ranges::sort(present);
+  lines.count = static_cast<int>(present.size());
+
+  if (direction.wraps) {
+    const auto link_before = [&](int place) {
+      const int previous = place == 0 ? present.back() - direction.lines : present[place - 1];
+      const int gap = present[place] - previous - 1;
+      return gap > 0 ? -gap : tally_[present[place]];
+    };
+    int weakest = 0;
+    for (int place = 1; place < lines.count; ++place) {
+      if (link_before(place) < link_before(weakest)) weakest = place;
+    }
+    std::ranges::rotate(present, present.begin() + weakest);
+  }
+  for (int place = 0; place < lines.count; ++place) tally_[present[place]] = place;
+  for (int& line : lines.line) line = tally_[line];
+  for (const int line : present) tally_[line] = 0;
+}
+
+void GridRegion::sort(Lines& lines, std::span<const int> cells) {
+  std::vector<int>& next = scratch_;
+  next.assign(lines.count + 1, 0);
+  for (const int line : lines.line) ++next[line + 1];
+  std::partial_sum(next.begin(), next.end(), next.begin());
+  lines.order.resize(cells.size());
+  for (const int cell : cells) lines.order[next[lines.line[cell]]++] = cell;
+}
+
+}  // namespace podfit

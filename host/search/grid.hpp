@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "kernels/tiler.hpp"
+#include "search/graph.hpp"
+
+namespace podfit {
+
+/// A graph read as a grid: vertex v is in column v mod width, and in row v / width.
+struct Grid {
+  struct Direction {
+    int lines = 1;
+    Bytes weight = 0;  ///< that crosses from one line to the next, for each cell of a line
+    bool wraps = false;
+  };
+
+  Direction columns;
+  Direction rows;
+  bool is_plain = false;  ///< nearly all weight joins cells that lie side by side
+
+  /// About the least weight that a part of this size adds to a cut: half its boundary.
+  [[nodiscard]] Cost half_boundary(std::int64_t cells) const;
+};
+
+/// Finds the grid in a graph that is numbered row by row, as rank orders are, from a sample.
+[[nodiscard]] std::optional<Grid> find_grid(const Graph& graph);
+
+/// Some cells of a grid, in the form that the tiler reads. Its memory is reused.
+class GridRegion {
+ public:
+  void assign(const Grid& grid, std::span<const int> cells);
+
+  [[nodiscard]] Axis<int> columns() const { return columns_.axis(); }
+  [[nodiscard]] Axis<int> rows() const { return rows_.axis(); }
+
+ private:
+  struct Lines {
+    std::vector<int> order;
+    std::vector<int> line;
+    int count = 0;
+    int aspect = 0;
+
+    [[nodiscard]] Axis<int> axis() const { return {order.data(), line.data(), aspect}; }
+  };
+
+  void renumber(Lines& lines, const Grid::Direction& direction);
+  void sort(Lines& lines, std::span<const int> cells);
+
+  Lines columns_;
+  Lines rows_;
+  std::vector<int> tally_;  // for each line of the grid; all 0 between calls
+  std::vector<int> scratch_;
+};
+
+}  // namespace podfit

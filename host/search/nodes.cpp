@@ -1,0 +1,108 @@
+#include "search/nodes.hpp"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <set>
+
+#include "search/problem.hpp"
+
+namespace podfit {
+namespace {
+
+/// The nodes of a Pod for `tasks` whole tasks, a node once for each task that it takes.
+void append_whole_tasks(const Pod& pod, int tasks, int ranks_per_task, std::vector<int>& nodes) {
+  const auto first = std::ssize(nodes);
+  std::vector<int> usable;
+  for (int node = 0; node < std::ssize(pod.nodes); ++node) {
+    if (pod.nodes[node].free >= ranks_per_task) usable.push_back(node);
+  }
+  const auto free = [&](int node) { return pod.nodes[node].free; };
+  if (!std::ranges::is_sorted(usable, {}, free)) std::ranges::stable_sort(usable, {}, free);
+  for (auto node = usable.begin(); tasks > 0; ++node) {
+    const int taken = std::min(tasks, free(*node) / ranks_per_task);
+    nodes.insert(nodes.end(), taken, *node);
+    tasks -= taken;
+  }
+  std::sort(nodes.begin() + first, nodes.end());
+}
+
+/// The node that is fullest after the tasks in `taken` and still has `ranks` devices.
+int node_for_short_task(const Pod& pod, std::span<const int> taken, int ranks_per_task, int ranks) {
+  std::vector<int> free;
+  free.reserve(pod.nodes.size());
+  for (const Node& node : pod.nodes) free.push_back(node.free);
+  for (const int node : taken) free[node] -= ranks_per_task;
+  const auto rank = [&](int devices) { return std::pair(devices < ranks, devices); };
+  return static_cast<int>(std::ranges::min_element(free, {}, rank) - free.begin());
+}
+
+}  // namespace
+
+void tighten(const Cluster& cluster, const Site& site, std::span<int> pod_of) {
+  const Topology& topology = *site.topology;
+  const std::vector<int> load = loads_of(pod_of, topology.pods());
+  std::vector<int> target(topology.pods());
+  std::iota(target.begin(), target.end(), 0);
+
+  for (int parent = 0; parent < topology.domains(1); ++parent) {
+    const Run pods = topology.pods_in(1, parent);
+    std::vector<int> used;
+    for (int pod = pods.first; pod < pods.last; ++pod) {
+      if (load[pod] > 0 && pod != site.last_task_pod) used.push_back(pod);
+    }
+    if (used.empty()) continue;
+    std::array<std::set<std::pair<int, int>>, 2> open;  // (capacity, Pod): in use, and wholly free
+    for (int pod = pods.first; pod < pods.last; ++pod) {
+      if (pod == site.last_task_pod) continue;
+      const bool is_whole = is_wholly_free(cluster.pods()[topology.cluster_pod(pod)]);
+      open[is_whole ? 1 : 0].emplace(site.capacity[pod], pod);
+    }
+    // The largest go first, so whatever they take, the rest still fit.
+    std::ranges::stable_sort(used, std::greater{}, [&](int pod) { return load[pod]; });
+    for (const int pod : used) {
+      for (auto& choices : open) {
+        const auto tightest = choices.lower_bound({load[pod], 0});
+        if (tightest == choices.end()) continue;
+        target[pod] = choices.extract(tightest).value().second;
+        break;
+      }
+    }
+  }
+  for (int& pod : pod_of) pod = target[pod];
+}
+
+Placement pick_nodes(const Cluster& cluster, const Site& site, Demand demand,
+                     std::span<const int> pod_of) {
+  const Topology& topology = *site.topology;
+  const bool has_short_task = demand.last_task_ranks() < demand.ranks_per_task;
+  const auto whole_tasks = pod_of.first(pod_of.size() - (has_short_task ? 1 : 0));
+  const std::vector<int> load = loads_of(whole_tasks, topology.pods());
+
+  std::vector<int> nodes;  // Pod after Pod
+  std::vector<int> next(topology.pods());
+  nodes.reserve(pod_of.size());
+  for (int pod = 0; pod < topology.pods(); ++pod) {
+    next[pod] = static_cast<int>(nodes.size());
+    if (load[pod] == 0) continue;
+    append_whole_tasks(cluster.pods()[topology.cluster_pod(pod)], load[pod], demand.ranks_per_task,
+                       nodes);
+  }
+
+  Placement placement{demand.ranks_per_task, {}};
+  placement.nodes.reserve(pod_of.size());
+  for (const int pod : whole_tasks) {
+    placement.nodes.push_back({topology.cluster_pod(pod), nodes[next[pod]++]});
+  }
+  if (has_short_task) {
+    const int pod = pod_of.back();
+    const auto taken = std::span(nodes).subspan(next[pod] - load[pod], load[pod]);
+    placement.nodes.push_back(
+        {topology.cluster_pod(pod),
+         node_for_short_task(cluster.pods()[topology.cluster_pod(pod)], taken,
+                             demand.ranks_per_task, demand.last_task_ranks())});
+  }
+  return placement;
+}
+
+}  // namespace podfit

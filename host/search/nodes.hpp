@@ -1,0 +1,18 @@
+#pragma once
+
+#include <span>
+
+#include "podfit/placement.hpp"
+#include "search/sites.hpp"
+
+namespace podfit {
+
+/// Moves each Pod's tasks together to the tightest sibling Pod that holds them, and to one that is
+/// partly in use before one that is wholly free. The cost stays the same.
+void tighten(const Cluster& cluster, const Site& site, std::span<int> pod_of);
+
+/// Gives each task a node in its Pod: the fullest usable nodes first, consecutive tasks together.
+[[nodiscard]] Placement pick_nodes(const Cluster& cluster, const Site& site, Demand demand,
+                                   std::span<const int> pod_of);
+
+}  // namespace podfit

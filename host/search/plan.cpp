@@ -1,0 +1,97 @@
+#include "search/plan.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "search/best_fit.hpp"
+#include "search/splits.hpp"
+
+namespace podfit {
+namespace {
+
+void move_task(const Pricing& pricing, Solution& solution, int task, int pod) {
+  solution.cost += pricing.move_delta(solution.pod_of.data(), task, pod);
+  solution.pod_of[task] = pod;
+}
+
+/// Empties overfull Pods one cheapest task at a time. A task that leaves loosens its own block, so
+/// the rest of a spill comes from that block too. `pinned` stays where it is.
+void spill(const Problem& problem, Solution& solution, int pinned) {
+  std::vector<int> room = problem.capacity;
+  for (const int pod : solution.pod_of) --room[pod];
+  if (std::ranges::min(room) >= 0) return;
+
+  const Pricing pricing = problem.pricing();
+  const Buckets members(solution.pod_of, problem.topology->pods());
+  std::vector<Cost> delta(problem.size());
+  for (const Spill& piece : plan_spills(*problem.topology, std::move(room))) {
+    const auto may_leave = [&](int task) {
+      return solution.pod_of[task] == piece.from && task != pinned;
+    };
+    const auto price = [&](int task) {
+      delta[task] = may_leave(task) ? pricing.move_delta(solution.pod_of.data(), task, piece.to)
+                                    : std::numeric_limits<Cost>::max();
+    };
+    std::ranges::for_each(members[piece.from], price);
+    for (int left = piece.tasks; left > 0; --left) {
+      const int task =
+          std::ranges::min(members[piece.from], {}, [&](int member) { return delta[member]; });
+      solution.cost += delta[task];
+      solution.pod_of[task] = piece.to;
+      price(task);
+      for (const Edge& edge : problem.graph->edges(task)) {
+        if (may_leave(edge.to))
+          delta[edge.to] -= 2 * edge.weight * pricing.distance(piece.from, piece.to);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Plan::Plan(const Graph& tasks, const Site& site, std::shared_ptr<const Blocks> blocks)
+    : site_(&site),
+      blocks_(std::move(blocks)),
+      of_tasks_{&tasks, site.topology.get(), site.capacity, find_grid(tasks)} {
+  if (!blocks_) {
+    of_blocks_ = of_tasks_;
+    return;
+  }
+  const Graph& graph = blocks_->graph();
+  of_blocks_ = {&graph, site.topology.get(),
+                capacity_in_blocks(*site.topology, site.capacity, blocks_->size(), graph.size()),
+                find_grid(graph)};
+}
+
+Solution Plan::best_fit_blocks() const {
+  Solution solution{deal(best_fit(*site_->topology, of_blocks_.capacity, of_blocks_.size()))};
+  solution.cost = of_blocks_.pricing().total(solution.pod_of.data());
+  return solution;
+}
+
+Solution Plan::expand(const Solution& blocks) const {
+  Solution tasks{std::vector<int>(of_tasks_.size()), blocks.cost};
+  for (int task = 0; task < of_tasks_.size(); ++task) {
+    tasks.pod_of[task] = blocks.pod_of[blocks_ ? blocks_->block_of(task) : task];
+  }
+  const int pinned = site_->last_task_pod ? of_tasks_.size() - 1 : -1;
+  if (site_->last_task_pod) move_task(of_tasks_.pricing(), tasks, pinned, *site_->last_task_pod);
+  spill(of_tasks_, tasks, pinned);
+  return tasks;
+}
+
+std::vector<char> Plan::movable_tasks(const Solution& tasks, bool split_only) const {
+  std::vector<char> movable(of_tasks_.size(), split_only ? 0 : 1);
+  for (int block = 0; split_only && blocks_ && block < of_blocks_.size(); ++block) {
+    const auto members = blocks_->tasks_in(block);
+    const auto is_away = [&](int task) {
+      return tasks.pod_of[task] != tasks.pod_of[members.front()];
+    };
+    if (std::ranges::none_of(members, is_away)) continue;
+    for (const int task : members) movable[task] = 1;
+  }
+  if (site_->last_task_pod) movable.back() = 0;
+  return movable;
+}
+
+}  // namespace podfit

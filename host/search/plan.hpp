@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "search/blocks.hpp"
+#include "search/problem.hpp"
+#include "search/sites.hpp"
+
+namespace podfit {
+
+/// A job on a site, seen as blocks of one size. With no blocks, each task is one.
+class Plan {
+ public:
+  /// `tasks` and `site` must outlive the plan.
+  Plan(const Graph& tasks, const Site& site, std::shared_ptr<const Blocks> blocks);
+
+  [[nodiscard]] const Site& site() const { return *site_; }
+  [[nodiscard]] bool has_blocks() const { return blocks_ != nullptr; }
+  [[nodiscard]] const Problem& of_blocks() const { return of_blocks_; }
+  [[nodiscard]] const Problem& of_tasks() const { return of_tasks_; }
+
+  /// Stage 1: the blocks in order, on the Pods that Best-Fit picks.
+  [[nodiscard]] Solution best_fit_blocks() const;
+
+  /// The feasible placement of tasks that a placement of blocks stands for.
+  [[nodiscard]] Solution expand(const Solution& blocks) const;
+
+  /// A flag for each task: whether it may move, and if `split_only`, is in a block that is split.
+  [[nodiscard]] std::vector<char> movable_tasks(const Solution& tasks, bool split_only) const;
+
+ private:
+  const Site* site_;
+  std::shared_ptr<const Blocks> blocks_;
+  Problem of_blocks_;
+  Problem of_tasks_;
+};
+
+}  // namespace podfit

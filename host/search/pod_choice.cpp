@@ -1,0 +1,82 @@
+#include "search/pod_choice.hpp"
+
+#include <algorithm>
+
+#include "core/saturating.hpp"
+#include "search/best_fit.hpp"
+
+namespace podfit {
+namespace {
+
+constexpr int kMostChoices = 12;
+
+/// A square grid with even weights stands in where there is none.
+Grid square_grid(int cells) {
+  int side = 1;
+  while (side * side < cells) ++side;
+  return {{side + 1, 16}, {side + 1, 16}};
+}
+
+Cost estimate(const Problem& problem, const Grid& grid, int least_capacity) {
+  const Topology& topology = *problem.topology;
+  std::vector<int> load(topology.pods());
+  for (const Share& share :
+       best_fit(topology, chosen_capacity(problem, least_capacity), problem.size())) {
+    load[share.pod] = share.count;
+  }
+  auto loads = topology.sums(load);
+  Cost total = 0;
+  for (int tier = 0; tier < topology.tiers(); ++tier) {
+    const Cost below = tier == 0 ? 0 : topology.tier_cost(tier - 1);
+    const Cost surcharge = std::max<Cost>(0, topology.tier_cost(tier) - below);
+    std::ranges::sort(loads[tier]);
+    std::int64_t size = 0;
+    Cost boundary = 0;
+    for (const std::int64_t cells : loads[tier]) {
+      if (cells != size) boundary = saturating_multiply(grid.half_boundary(cells), surcharge);
+      size = cells;
+      total = saturating_add(total, boundary);
+    }
+  }
+  return total;
+}
+
+/// The capacities, ascending, at which the Pods that large or larger still hold the problem.
+std::vector<int> workable_limits(const Problem& problem) {
+  std::vector<int> sizes = problem.capacity;
+  std::ranges::sort(sizes, std::greater{});
+  std::vector<int> limits;
+  std::int64_t held = 0;
+  for (const int size : sizes) {
+    held += size;
+    if (size > 0 && held >= problem.size() && (limits.empty() || limits.back() != size)) {
+      limits.push_back(size);
+    }
+  }
+  std::ranges::reverse(limits);
+  return limits;
+}
+
+}  // namespace
+
+std::vector<PodChoice> pod_choices(const Problem& problem) {
+  const Grid grid = problem.grid.value_or(square_grid(problem.size()));
+  // With one tier there are no parents to trade against, and the tiler takes the largest Pods.
+  const std::vector<int> limits =
+      problem.topology->tiers() == 1 ? std::vector{1} : workable_limits(problem);
+  const int step = divide_up(static_cast<int>(limits.size()), kMostChoices);
+  std::vector<PodChoice> choices;
+  for (int place = static_cast<int>(limits.size()) - 1; place >= 0; place -= step) {
+    choices.push_back({limits[place], estimate(problem, grid, limits[place])});
+  }
+  std::ranges::stable_sort(choices, {}, &PodChoice::estimate);
+  return choices;
+}
+
+std::vector<int> chosen_capacity(const Problem& problem, int least_capacity) {
+  std::vector<int> capacity = problem.capacity;
+  std::ranges::replace_if(capacity, [&](int size) { return size < least_capacity; }, 0);
+  return capacity;
+}
+
+}  // namespace podfit

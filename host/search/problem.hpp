@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "search/graph.hpp"
+#include "search/grid.hpp"
+#include "search/topology.hpp"
+
+namespace podfit {
+
+/// Vertices of one size, tasks or blocks of them, to place in Pods.
+struct Problem {
+  const Graph* graph = nullptr;
+  const Topology* topology = nullptr;
+  std::vector<int> capacity;  ///< of each Pod, in vertices
+  std::optional<Grid> grid;
+
+  [[nodiscard]] int size() const { return graph->size(); }
+  [[nodiscard]] Pricing pricing() const { return graph->pricing(topology->distances()); }
+
+  /// What a pass over the problem takes, in vertices of a plain grid.
+  [[nodiscard]] int work() const { return std::max(size(), graph->edge_ends() / 4); }
+};
+
+struct Solution {
+  std::vector<int> pod_of;
+  Cost cost = 0;
+};
+
+/// How many vertices each Pod has.
+[[nodiscard]] inline std::vector<int> loads_of(std::span<const int> pod_of, int pods) {
+  std::vector<int> loads(pods);
+  for (const int pod : pod_of) ++loads[pod];
+  return loads;
+}
+
+}  // namespace podfit

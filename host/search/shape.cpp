@@ -1,0 +1,137 @@
+#include "search/shape.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <tuple>
+
+#include "kernels/random.hpp"
+#include "search/partition/partition.hpp"
+#include "search/pod_choice.hpp"
+
+namespace podfit {
+namespace {
+
+/// The vertices that one domain has to share among its children.
+struct Portion {
+  std::span<const int> vertices;
+  std::span<const int> position;  ///< as for `subgraph`
+  std::vector<int> capacities;    ///< of the children that are offered, descending
+  std::uint64_t seed = 0;
+};
+
+struct Link {
+  int first = 0;
+  int second = 0;
+  Bytes weight = 0;
+};
+
+std::vector<Link> links_within(const Graph& graph, const Portion& portion) {
+  std::vector<Link> links;
+  links.reserve(2 * portion.vertices.size());
+  for (int place = 0; place < std::ssize(portion.vertices); ++place) {
+    for (const Edge& edge : graph.edges(portion.vertices[place])) {
+      const int other = portion.position[edge.to];
+      if (other < place && portion.vertices[other] == edge.to)
+        links.push_back({other, place, edge.weight});
+    }
+  }
+  return links;
+}
+
+struct Tiling {
+  Bytes cut = kMaxCost + 1;
+  int number = 0;
+  std::vector<int> part_of;
+};
+
+std::vector<int> best_tiling(const Problem& problem, const Portion& portion, int tilings,
+                             ThreadPool& pool) {
+  GridRegion outline;
+  outline.assign(*problem.grid, portion.vertices);
+  const Region<int> region{static_cast<int>(portion.vertices.size()), outline.columns(),
+                           outline.rows(), static_cast<int>(portion.capacities.size()),
+                           portion.capacities.data()};
+  const std::vector<Link> links = links_within(*problem.graph, portion);
+
+  std::vector<Tiling> bests(std::min(tilings, pool.threads()));
+  pool.for_each(static_cast<int>(bests.size()), [&](int lane, int) {
+    std::vector<int> cells(region.cells);
+    std::vector<int> by_part(3 * region.parts);
+    const TilerMemory<int> memory{cells.data(), by_part.data(), &by_part[region.parts],
+                                  &by_part[2 * region.parts]};
+    Tiling tried;
+    for (int number = lane; number < tilings; number += static_cast<int>(bests.size())) {
+      tried.number = number;
+      tried.part_of.resize(region.cells);
+      Tiler(region, memory, child_seed(portion.seed, number)).tile(tried.part_of.data());
+      Bytes cut = 0;
+      for (const Link& link : links) {
+        cut += link.weight * (tried.part_of[link.first] != tried.part_of[link.second] ? 1 : 0);
+      }
+      tried.cut = cut;
+      if (cut < bests[lane].cut) std::swap(bests[lane], tried);
+    }
+  });
+  const auto rank = [](const Tiling& tiling) { return std::pair(tiling.cut, tiling.number); };
+  return std::move(std::ranges::min_element(bests, {}, rank)->part_of);
+}
+
+/// The children worth offering, the largest first: those that are needed, and some spare ones.
+std::vector<int> offered_children(Run children, std::span<const std::int64_t> capacity, int count) {
+  std::vector<int> offered;
+  for (int child = children.first; child < children.last; ++child) {
+    if (capacity[child] > 0) offered.push_back(child);
+  }
+  std::ranges::stable_sort(offered, std::greater{}, [&](int child) { return capacity[child]; });
+  std::size_t needed = 0;
+  for (std::int64_t held = 0; held < count; ++needed) held += capacity[offered[needed]];
+  offered.resize(needed == 1 ? 1 : std::min(offered.size(), 2 * needed + 8));
+  return offered;
+}
+
+}  // namespace
+
+std::vector<int> draw_shape(const Problem& problem, const ShapeRecipe& recipe, ThreadPool& pool) {
+  const Topology& topology = *problem.topology;
+  auto capacity = topology.sums(chosen_capacity(problem, recipe.least_capacity));
+  // Under a parent that is in use anyway, even a small Pod may serve to end a strip.
+  capacity[0].assign(problem.capacity.begin(), problem.capacity.end());
+
+  std::vector<int> domain_of(problem.size());
+  std::vector<int> position(problem.size());
+  for (int tier = topology.tiers(); tier > 0; --tier) {
+    const Buckets members(domain_of, topology.domains(tier));
+    std::vector<int> in_use;
+    for (int domain = 0; domain < members.count(); ++domain) {
+      if (!members[domain].empty()) in_use.push_back(domain);
+      for (int place = 0; const int vertex : members[domain]) position[vertex] = place++;
+    }
+    pool.for_each(static_cast<int>(in_use.size()), [&](int index, int) {
+      const int domain = in_use[index];
+      Portion portion{
+          members[domain], position, {}, child_seed(child_seed(recipe.seed, tier), domain)};
+      const int count = static_cast<int>(portion.vertices.size());
+      const std::vector<int> children =
+          offered_children(topology.children(tier, domain), capacity[tier - 1], count);
+      for (const int child : children) {
+        portion.capacities.push_back(
+            static_cast<int>(std::min<std::int64_t>(capacity[tier - 1][child], count)));
+      }
+
+      std::vector<int> part_of;
+      if (children.size() == 1) {
+        part_of.resize(count);
+      } else if (recipe.tilings > 0) {
+        part_of = best_tiling(problem, portion, recipe.tilings, pool);
+      } else {
+        part_of = partition(subgraph(*problem.graph, portion.vertices, position),
+                            portion.capacities, recipe.partition_tries, portion.seed, pool);
+      }
+      for (int place = 0; place < count; ++place)
+        domain_of[portion.vertices[place]] = children[part_of[place]];
+    });
+  }
+  return domain_of;
+}
+
+}  // namespace podfit

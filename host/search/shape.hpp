@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "cpu/thread_pool.hpp"
+#include "search/problem.hpp"
+
+namespace podfit {
+
+struct ShapeRecipe {
+  int least_capacity = 1;  ///< from a `PodChoice`
+  int tilings = 0;  ///< of each domain, on the problem's grid; if 0, the graph is partitioned
+  int partition_tries = 1;
+  std::uint64_t seed = 0;
+};
+
+/// Stage 2: cuts the problem among the top domains, each of those among its children, and so on.
+[[nodiscard]] std::vector<int> draw_shape(const Problem& problem, const ShapeRecipe& recipe,
+                                          ThreadPool& pool);
+
+}  // namespace podfit

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "search/topology.hpp"
+
+// Where Pods cannot hold enough whole blocks, some Pods with a large remainder take one block too
+// many. The tasks that do not fit then spill into other Pods' remainders.
+namespace podfit {
+
+/// Each Pod's capacity in blocks, which adds up to `blocks` or more. Splits are as few and as
+/// uneven as they can be, and under one parent where that is cheaper. The Pods must hold all the
+/// tasks.
+[[nodiscard]] std::vector<int> capacity_in_blocks(const Topology& topology,
+                                                  std::span<const int> capacity, int block_size,
+                                                  int blocks);
+
+struct Spill {
+  int from = 0;
+  int to = 0;
+  int tasks = 0;
+};
+
+/// Moves that leave no Pod with negative room, over short distances and in few pieces.
+[[nodiscard]] std::vector<Spill> plan_spills(const Topology& topology, std::vector<int> room);
+
+}  // namespace podfit

@@ -1,8 +1,8 @@
 #include "search/nodes.hpp"
 
 #include <algorithm>
-#include <array>
 #include <numeric>
+#include <optional>
 #include <set>
 
 #include "search/problem.hpp"
@@ -37,11 +37,41 @@ int node_for_short_task(const Pod& pod, std::span<const int> taken, int ranks_pe
   return static_cast<int>(std::ranges::min_element(free, {}, rank) - free.begin());
 }
 
+/// Pods of one parent for some loads.
+struct Lodging {
+  std::vector<int> pods;  ///< for each load
+  int whole_pods = 0;     ///< among them, those that were wholly free
+};
+
+/// `loads` descend, so whatever one takes, the rest still fit if they could at all.
+std::optional<Lodging> lodge(const Cluster& cluster, const Site& site, int parent,
+                             std::span<const int> loads) {
+  std::set<std::pair<int, int>> in_use;  // both hold (capacity, Pod)
+  std::set<std::pair<int, int>> whole;
+  const Run pods = site.topology->pods_in(1, parent);
+  for (int pod = pods.first; pod < pods.last; ++pod) {
+    if (pod == site.last_task_pod) continue;
+    const bool is_whole = is_wholly_free(cluster.pods()[site.topology->cluster_pod(pod)]);
+    (is_whole ? whole : in_use).emplace(site.capacity[pod], pod);
+  }
+  Lodging lodging;
+  for (const int load : loads) {
+    const bool needs_whole = in_use.empty() || in_use.rbegin()->first < load;
+    auto& choices = needs_whole ? whole : in_use;
+    const auto tightest = choices.lower_bound({load, 0});
+    if (tightest == choices.end()) return std::nullopt;
+    lodging.pods.push_back(choices.extract(tightest).value().second);
+    if (needs_whole) ++lodging.whole_pods;
+  }
+  return lodging;
+}
+
 }  // namespace
 
 void tighten(const Cluster& cluster, const Site& site, std::span<int> pod_of) {
   const Topology& topology = *site.topology;
   const std::vector<int> load = loads_of(pod_of, topology.pods());
+  const auto load_of = [&](int pod) { return load[pod]; };
   std::vector<int> target(topology.pods());
   std::iota(target.begin(), target.end(), 0);
 
@@ -52,22 +82,19 @@ void tighten(const Cluster& cluster, const Site& site, std::span<int> pod_of) {
       if (load[pod] > 0 && pod != site.last_task_pod) used.push_back(pod);
     }
     if (used.empty()) continue;
-    std::array<std::set<std::pair<int, int>>, 2> open;  // (capacity, Pod): in use, and wholly free
-    for (int pod = pods.first; pod < pods.last; ++pod) {
-      if (pod == site.last_task_pod) continue;
-      const bool is_whole = is_wholly_free(cluster.pods()[topology.cluster_pod(pod)]);
-      open[is_whole ? 1 : 0].emplace(site.capacity[pod], pod);
-    }
-    // The largest go first, so whatever they take, the rest still fit.
-    std::ranges::stable_sort(used, std::greater{}, [&](int pod) { return load[pod]; });
-    for (const int pod : used) {
-      for (auto& choices : open) {
-        const auto tightest = choices.lower_bound({load[pod], 0});
-        if (tightest == choices.end()) continue;
-        target[pod] = choices.extract(tightest).value().second;
-        break;
+    std::ranges::stable_sort(used, std::greater{}, load_of);
+    std::vector<int> loads(used.size());
+    std::ranges::transform(used, loads.begin(), load_of);
+
+    Lodging best = lodge(cluster, site, parent, loads).value();
+    if (std::reduce(loads.begin(), loads.end()) == std::ssize(pod_of)) {
+      for (int other = 0; other < topology.domains(1) && best.whole_pods > 0; ++other) {
+        const std::optional<Lodging> there = lodge(cluster, site, other, loads);
+        if (there && there->whole_pods < best.whole_pods) best = *there;
       }
     }
+    for (std::size_t place = 0; place < used.size(); ++place)
+      target[used[place]] = best.pods[place];
   }
   for (int& pod : pod_of) pod = target[pod];
 }

@@ -8,7 +8,8 @@
 namespace podfit {
 
 /// Moves each Pod's tasks together to the tightest sibling Pod that holds them, and to one that is
-/// partly in use before one that is wholly free. The cost stays the same.
+/// partly in use before one that is wholly free. A job under one parent goes to another if that
+/// leaves more Pods wholly free. The cost stays the same.
 void tighten(const Cluster& cluster, const Site& site, std::span<int> pod_of);
 
 /// Gives each task a node in its Pod: the fullest usable nodes first, consecutive tasks together.

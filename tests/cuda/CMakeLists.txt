@@ -1,0 +1,1 @@
+podfit_test(cuda SOURCES cuda_test.cpp USES podfit_agreement)

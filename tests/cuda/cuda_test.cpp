@@ -1,0 +1,35 @@
+// These tests read no file, so the program can be copied alone to a machine with a GPU.
+
+#include "support/agreement.hpp"
+
+namespace podfit {
+namespace {
+
+INSTANTIATE_TEST_SUITE_P(Cuda, Agreement, ::testing::Values(Subject{"GPU", Backend::kCuda}),
+                         ::testing::PrintToStringParamName());
+
+// The first search leaves its data in buffers that the second outgrows and the third reuses.
+TEST_P(Agreement, SolverThatIsReusedStartsOnceAndForgetsEarlierSearches) {
+  Solver solver(2);
+  for (int searches = 0; const int tasks : {20, 700, 30}) {
+    SCOPED_TRACE(tasks);
+    const auto [cluster, job] = random_case(3, {tasks, 9});
+    SearchOptions options{.effort = Effort::kFast, .backend = Backend::kCuda};
+    const PlaceResult result = solver.place(cluster, job, options);
+    EXPECT_EQ(result.report.startup_ms > 0, searches++ == 0);
+    options.backend = Backend::kCpu;
+    EXPECT_EQ(result.placement, solver.place(cluster, job, options).placement);
+  }
+}
+
+TEST_P(Agreement, SolverChoosesTheGpuAtTheHighestEffort) {
+  const auto [cluster, job] = random_case(3, {40, 9});
+  const SearchReport report =
+      Solver(1).place(cluster, job, {.effort = Effort::kMax, .rounds = 1, .starts = 4}).report;
+  EXPECT_EQ(report.backend, Backend::kCuda);
+  EXPECT_EQ(report.device, subject().device());
+  EXPECT_EQ(report.backend_reason, "");
+}
+
+}  // namespace
+}  // namespace podfit

@@ -1,0 +1,99 @@
+#!/usr/bin/env bash
+# Checks the CUDA back end without a GPU, under an emulator that finds races and injects faults.
+#
+#   tests/cuda/emulate.sh EMULATOR BUILD_DIR
+#
+# BUILD_DIR holds podfit and cuda_test, built with the shared CUDA runtime and with PTX.
+set -euo pipefail
+shopt -s inherit_errexit
+
+if (($# != 2)); then
+  echo "usage: $0 EMULATOR BUILD_DIR" >&2
+  exit 2
+fi
+root=$(dirname "$0")/../..
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+readonly emulator=$1 podfit=$2/podfit cuda_test=$2/tests/cuda/cuda_test root scratch
+readonly suite=$root/../shared/suite
+readonly example=(place --format json --cluster "$root/data/clusters/half-occupied.json"
+  --job "$root/data/jobs/deepseek-v3.json")
+
+fail() {
+  echo "FAILED: $*" >&2
+  exit 1
+}
+
+# A result without the keys that tell where and how fast it was found.
+answer() {
+  grep -Ev '^ *"(backend|backend_reason|device|solve_ms|startup_ms)":' <<< "$1"
+}
+
+# expect_answer RESULT EXPECTED BACKEND
+expect_answer() {
+  grep -q "\"backend\": \"$3\"" <<< "$1" || fail "it did not finish on the $3 back end"
+  diff <(answer "$2") <(answer "$1") || fail "the answer is not the CPU's"
+}
+
+# agrees FILTER EMULATOR_OPTION...
+agrees() {
+  echo "cuda_test $1 with ${*:2}"
+  PODFIT_REQUIRE_GPU=1 "$emulator" --global-races "${@:2}" \
+    "$cuda_test" --gtest_brief=1 --gtest_filter="$1"
+}
+
+# places_as_the_cpu PODFIT_ARGUMENT...
+# It also allocates only once, which is when the search reserves its memory.
+places_as_the_cpu() {
+  local expected result
+  expected=$("$podfit" "$@" --backend cpu)
+  result=$("$emulator" --seed 4 --global-races --stats "$scratch/stats" "$podfit" "$@" --backend cuda)
+  expect_answer "$result" "$expected" cuda
+  grep -q 'mallocs=1$' "$scratch/stats" || fail "$(grep -o 'mallocs=.*' "$scratch/stats"), not 1"
+}
+
+# falls_back REASON EMULATOR_OPTION...
+falls_back() {
+  echo "The fallback with ${*:2}"
+  local search=("$podfit" "${example[@]}" --effort max --starts 4 --rounds 1)
+  local expected result status=0
+  expected=$("${search[@]}" --backend cpu)
+  result=$("$emulator" "${@:2}" "${search[@]}" --backend auto)
+  expect_answer "$result" "$expected" cpu
+  grep -q "\"backend_reason\": \".*$1" <<< "$result" || fail "the reason does not say '$1'"
+
+  result=$("$emulator" "${@:2}" "${search[@]}" --backend cuda 2> "$scratch/error") || status=$?
+  ((status == 1)) || fail "--backend cuda exits with $status"
+  [[ -z $result ]] || fail "--backend cuda prints a result"
+  grep -q "$1" "$scratch/error" || fail "the error does not say '$1'"
+}
+
+agrees '*' --seed 1
+# Other orders of warps and blocks, and other divisions of the starts among blocks.
+agrees '*.Kernel*' --seed 2 --sms 1
+agrees '*.Kernel*' --seed 3 --sms 132
+
+echo "A search at the highest effort"
+places_as_the_cpu "${example[@]}" --effort max --starts 4 --rounds 1
+launches=$(sed -n 's/^total launches=\([0-9]*\).*/\1/p' "$scratch/stats")
+((launches > 0)) || fail "it launched no kernel"
+
+falls_back 'no usable GPU' --devices 0
+falls_back 'to allocate memory' --memory 64K
+falls_back 'to allocate memory' --fail-malloc 1
+for ((nth = 1; nth <= launches; ++nth)); do
+  falls_back 'too many resources' --fail-launch "$nth"
+  falls_back 'launch failure' --fail-kernel "$nth"
+done
+
+if [[ ! -d $suite ]]; then
+  echo "Skipped: there is no reference suite at $suite."
+  exit
+fi
+for folder in "$suite"/[sm][0-9]*; do
+  for policy in search two-stage; do
+    echo "${folder##*/} by $policy"
+    places_as_the_cpu place --format json --cluster "$folder/cluster.json" \
+      --job "$folder/job.json" --effort fast --policy "$policy"
+  done
+done

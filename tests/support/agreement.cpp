@@ -1,0 +1,174 @@
+#include "support/agreement.hpp"
+
+#include <hwy/targets.h>
+
+#include <cstdlib>
+#include <limits>
+#include <vector>
+
+#include "cuda/cuda_kernels.hpp"
+#include "podfit/error.hpp"
+
+namespace podfit {
+namespace {
+
+bool never() {
+  return false;
+}
+
+bool always() {
+  return true;
+}
+
+}  // namespace
+
+void Agreement::SetUp() {
+  if (GetParam().backend == Backend::kCpu) {
+    hwy::SetSupportedTargetsForTest(GetParam().simd_target);
+    subject_ = make_tuned_kernels(pool_);
+    ASSERT_EQ(subject_->device(), GetParam().name);
+    return;
+  }
+  try {
+    subject_ = make_cuda_kernels();
+  } catch (const DeviceError& error) {
+    // NOLINTNEXTLINE(concurrency-mt-unsafe): nothing here changes the environment.
+    if (std::getenv("PODFIT_REQUIRE_GPU") != nullptr) FAIL() << error.what();
+    GTEST_SKIP() << error.what();
+  }
+}
+
+void Agreement::TearDown() {
+  hwy::SetSupportedTargetsForTest(0);
+}
+
+void Agreement::expect_same_winners(const RandomBatch& batch, const Starts& starts) {
+  std::vector<Local> expected(batch.extent().tasks);
+  std::vector<Local> winners(batch.extent().tasks);
+  EXPECT_EQ(subject().search(batch.view(starts), batch.extent(), winners, never),
+            reference().search(batch.view(starts), batch.extent(), expected, never));
+  EXPECT_EQ(winners, expected);
+}
+
+void Agreement::expect_same_placement(const Case& problem, SearchOptions options) {
+  options.backend = Backend::kReference;
+  const PlaceResult expected = Solver(1).place(problem.cluster, problem.job, options);
+  ASSERT_EQ(expected.report.backend, Backend::kReference);
+  options.backend = GetParam().backend;
+  for (const int threads : {1, 2, 7}) {
+    SCOPED_TRACE(::testing::Message() << threads << " threads");
+    const PlaceResult result = Solver(threads).place(problem.cluster, problem.job, options);
+    EXPECT_EQ(result.report.backend, options.backend);
+    EXPECT_EQ(result.placement, expected.placement);
+    EXPECT_EQ(result.cost, expected.cost);
+    EXPECT_EQ(result.report.rounds, expected.report.rounds);
+    EXPECT_EQ(result.report.iterations, expected.report.iterations);
+  }
+}
+
+namespace {
+
+TEST_P(Agreement, KernelScoresAsTheReferenceDoes) {
+  for (int seed = 0; seed < 5; ++seed) {
+    SCOPED_TRACE(seed);
+    const PricedCase problem(random_case(seed, {seed < 3 ? 600 : 40, 9}));
+    const std::vector<int> pod_of = problem.scatter(seed, 1 + seed);
+    std::vector<Cost> expected(1 + seed);
+    std::vector<Cost> costs(1 + seed, -1);
+    reference().score(problem.pricing(), pod_of, expected);
+    subject().score(problem.pricing(), pod_of, costs);
+    EXPECT_EQ(costs, expected);
+  }
+}
+
+TEST_P(Agreement, KernelDescendsAsTheReferenceDoes) {
+  constexpr std::int64_t kToTheEnd = std::numeric_limits<std::int64_t>::max();
+  const auto expect_same_descent = [&](int seed, int tasks, std::int64_t most) {
+    SCOPED_TRACE(::testing::Message() << "seed " << seed << ", at most " << most << " swaps");
+    const PricedCase problem(random_case(seed, {tasks, tasks / 5}));
+    std::vector<int> expected = problem.scatter(seed);
+    std::vector<int> pod_of = expected;
+    EXPECT_EQ(subject().descend(problem.pricing(), pod_of, most, never),
+              reference().descend(problem.pricing(), expected, most, never));
+    EXPECT_EQ(pod_of, expected);
+  };
+  for (int seed = 0; seed < 5; ++seed) expect_same_descent(seed, 45, kToTheEnd);
+  expect_same_descent(3, 45, 0);
+  expect_same_descent(3, 520, 2);  // wider than a thread block
+}
+
+TEST_P(Agreement, KernelSearchesSmallWindowsAsTheReferenceDoes) {
+  for (int seed = 0; seed < 3; ++seed) {
+    SCOPED_TRACE(seed);
+    // Sizes lie on both sides of a word of tasks, a warp, and the narrow table.
+    const RandomBatch batch(
+        seed,
+        {{1, 2}, {2, 2}, {3, 16}, {7, 3, 0}, {9, 4}, {31, 8}, {33, 9}, {47, 2, 47}, {65, 15}});
+    expect_same_winners(batch, {.count = 2 + seed, .tilings = 1 + seed, .resume = seed != 1});
+  }
+}
+
+TEST_P(Agreement, KernelSearchesTheLargestWindowsAsTheReferenceDoes) {
+  for (int seed = 0; seed < 2; ++seed) {
+    SCOPED_TRACE(seed);
+    const RandomBatch batch(
+        seed, {{kWindowTasks, kWindowPods}, {255, 8}, {kWindowTasks, 2}, {201, 13, 11}});
+    expect_same_winners(batch, {.count = 2, .tilings = 2, .resume = seed == 0});
+  }
+}
+
+TEST_P(Agreement, KernelSearchesDenseWindowsAsTheReferenceDoes) {
+  expect_same_winners(RandomBatch(0, {{kWindowTasks, kWindowPods, kWindowTasks, 1}}), {});
+  expect_same_winners(RandomBatch(1, {{70, 5, 70, 4}, {61, 11, 61, 4}}), {.count = 2});
+}
+
+// Long enough for every shelf of the freezer to thaw many times, and for all tasks to be frozen.
+TEST_P(Agreement, KernelKeepsUpWithTheReferenceOverLongSearches) {
+  expect_same_winners(RandomBatch(2, {{3, 2, 3, 100}, {50, 6, 4, 300}, {99, 12, 4, 200}}), {});
+}
+
+TEST_P(Agreement, KernelPicksTheSameWinnerFromMoreStartsAndDrawsThanAWarpHasLanes) {
+  expect_same_winners(RandomBatch(3, {{11, 3, 3, 2}, {19, 4, 3, 0}}), {.count = 71});
+  expect_same_winners(RandomBatch(4, {{21, 4}, {37, 5}, {13, 9}}), {.count = 2, .tilings = 35});
+}
+
+TEST_P(Agreement, KernelThatIsInterruptedChangesNothing) {
+  const RandomBatch batch(0, {{20, 3}});
+  std::vector<Local> winners(20);
+  EXPECT_EQ(subject().search(batch.view(), batch.extent(), winners, always), -1);
+
+  const PricedCase problem(random_case(3, {45, 9}));
+  std::vector<int> pod_of = problem.scatter(0);
+  EXPECT_EQ(subject().descend(problem.pricing(), pod_of, 100, always), 0);
+  EXPECT_EQ(pod_of, problem.scatter(0));
+}
+
+TEST_P(Agreement, SolverSearchesAsTheReferenceDoes) {
+  for (unsigned seed = 0; seed < 10; ++seed) {
+    SCOPED_TRACE(seed);
+    expect_same_placement(random_case(seed, {seed % 5 == 4 ? 40 : 90, 11}),
+                          {.effort = seed < 5 ? Effort::kFast : Effort::kNormal, .seed = seed});
+  }
+}
+
+// Only the later passes race many walks, accept losses and search from fresh starts alone.
+TEST_P(Agreement, SolverAgreesIntoTheLongerEfforts) {
+  expect_same_placement(random_case(10, {30, 5}), {.rounds = 30});
+}
+
+TEST_P(Agreement, SolverAgreesOnPodsLargerThanAWindow) {
+  for (const int seed : {11, 13}) {
+    SCOPED_TRACE(seed);
+    expect_same_placement(random_case(seed, {1200, 560}), {.effort = Effort::kFast});
+  }
+}
+
+TEST_P(Agreement, SolverDescendsAsTheReferenceDoes) {
+  for (int seed = 20; seed < 25; ++seed) {
+    SCOPED_TRACE(seed);
+    expect_same_placement(random_case(seed, {45, 9}), {.policy = Policy::kTwoStage});
+  }
+}
+
+}  // namespace
+}  // namespace podfit

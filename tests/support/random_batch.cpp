@@ -1,0 +1,106 @@
+#include "support/random_batch.hpp"
+
+#include <algorithm>
+#include <functional>
+
+namespace podfit {
+
+RandomBatch::RandomBatch(std::uint64_t seed, const std::vector<WindowRecipe>& recipes)
+    : random_(seed) {
+  for (const WindowRecipe& recipe : recipes) {
+    Window window{.seed = random_.bits(),
+                  .tasks = recipe.tasks,
+                  .pods = recipe.pods,
+                  .first_task = static_cast<int>(extent().tasks),
+                  .first_edge = static_cast<int>(extent().edge_ends),
+                  .patience = recipe.patience,
+                  .has_outside = random_.one_in(2)};
+    const int longest = random_.one_in(4) ? 255 : random_.between(1, 4);
+    add_pods(window, longest);
+    add_lines(window);
+    add_costs(window, recipe.degree, longest);
+    windows_.push_back(window);
+  }
+}
+
+BatchView RandomBatch::view(const Starts& starts) const {
+  return {static_cast<int>(windows_.size()),
+          starts,
+          windows_.data(),
+          planes_.data(),
+          first_edges_.data(),
+          edges_.data(),
+          outside_.data()};
+}
+
+Extent RandomBatch::extent() const {
+  return {std::ssize(planes_) / kPlanes, std::ssize(edges_)};
+}
+
+void RandomBatch::add_pods(Window& window, int longest) {
+  const int spare = random_.one_in(2) ? 0 : random_.below(window.tasks + 1);
+  std::fill_n(window.capacity, window.pods, 1);
+  for (int seats = window.pods; seats < window.tasks + spare; ++seats) {
+    int& capacity = window.capacity[random_.below(window.pods)];
+    capacity = std::min(capacity + 1, window.tasks);
+  }
+  std::sort(window.capacity, window.capacity + window.pods, std::greater{});
+
+  std::vector<Local> seats;
+  for (int pod = 0; pod < window.pods; ++pod) {
+    seats.insert(seats.end(), window.capacity[pod], pod);
+    for (int other = 0; other < pod; ++other) {
+      const int distance = random_.one_in(2) ? longest : random_.below(longest + 1);
+      window.distance[pod][other] = window.distance[other][pod] = distance;
+    }
+  }
+  random_.shuffle(seats.data(), static_cast<int>(seats.size()));
+  planes_.insert(planes_.end(), seats.begin(), seats.begin() + window.tasks);
+}
+
+/// The tasks fill a grid row by row, so the last row may be short.
+void RandomBatch::add_lines(Window& window) {
+  const int width = random_.between(1, std::min(window.tasks, 24));
+  for (int column = 0; column < width; ++column) {
+    for (int task = column; task < window.tasks; task += width) planes_.push_back(task);
+  }
+  for (int task = 0; task < window.tasks; ++task) planes_.push_back(task % width);
+  for (int task = 0; task < window.tasks; ++task) planes_.push_back(task);
+  for (int task = 0; task < window.tasks; ++task) planes_.push_back(task / width);
+  if (random_.one_in(3)) return;
+  window.column_aspect = 1 << random_.between(0, 16);
+  window.row_aspect = kSquareAspect * kSquareAspect / window.column_aspect;
+}
+
+void RandomBatch::add_costs(Window& window, int degree, int longest) {
+  const bool has_ties = random_.one_in(2);
+  std::vector<std::vector<WindowEdge>> rows(window.tasks);
+  int heaviest = 1;
+  for (int high = 0; high < window.tasks; ++high) {
+    for (int low = 0; low < high; ++low) {
+      if (random_.below(window.tasks) >= degree) continue;
+      const int weight = has_ties ? 1 : random_.between(1, 8);
+      rows[low].emplace_back(high, weight);
+      rows[high].emplace_back(low, weight);
+    }
+  }
+  for (const auto& row : rows) {
+    int sum = 0;
+    for (const WindowEdge edge : row) sum += edge.weight();
+    heaviest = std::max(heaviest, sum);
+  }
+
+  // Outside costs get half of a task's limit.
+  const int limit = kWindowCostLimit / (window.has_outside ? 2 : 1) - 1;
+  const int scale = has_ties ? 1 : limit / (heaviest * longest);
+  for (const auto& row : rows) {
+    first_edges_.push_back(edges_.size() - window.first_edge);
+    for (const WindowEdge edge : row) edges_.emplace_back(edge.to(), edge.weight() * scale);
+    for (int pod = 0; pod < kWindowPods; ++pod) {
+      outside_.push_back(pod < window.pods ? random_.below(has_ties ? 3 : limit) : 0);
+    }
+  }
+  first_edges_.push_back(edges_.size() - window.first_edge);
+}
+
+}  // namespace podfit

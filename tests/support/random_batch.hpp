@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "kernels/kernels.hpp"
+#include "kernels/random.hpp"
+
+namespace podfit {
+
+struct WindowRecipe {
+  int tasks = 0;
+  int pods = 0;
+  int degree = 4;  ///< about; `tasks` or more joins every pair
+  int patience = 8;
+};
+
+/// Random windows that keep the contract of `kernels/window.hpp` and nothing more. The seed draws,
+/// for each, the room to spare, the distances, whether it can be tiled or has outside costs, and
+/// whether its weights are full of ties or reach `kWindowCostLimit`.
+class RandomBatch {
+ public:
+  RandomBatch(std::uint64_t seed, const std::vector<WindowRecipe>& recipes);
+
+  [[nodiscard]] BatchView view(const Starts& starts = {}) const;
+  [[nodiscard]] Extent extent() const;
+
+ private:
+  void add_pods(Window& window, int longest);
+  void add_lines(Window& window);
+  void add_costs(Window& window, int degree, int longest);
+
+  Random random_;
+  std::vector<Window> windows_;
+  std::vector<Local> planes_;
+  std::vector<std::uint16_t> first_edges_;
+  std::vector<WindowEdge> edges_;
+  std::vector<std::int32_t> outside_;
+};
+
+}  // namespace podfit

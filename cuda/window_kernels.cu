@@ -9,7 +9,8 @@
 namespace podfit {
 namespace {
 
-constexpr int kWarps = 8;
+/// With more warps than this, four blocks would leave too few registers to avoid spills.
+constexpr int kWarps = 6;
 constexpr int kBlocksOnMultiprocessor = 4;
 /// Every GPU grants this much. As many of a block's warps search as fit beside their window.
 constexpr int kSharedBytes = 47 * 1024;

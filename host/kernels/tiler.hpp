@@ -73,6 +73,8 @@ class Tiler {
   }
 
  private:
+  static constexpr int kLongestLook = 256;  // into the queue, which keeps the time linear
+
   [[nodiscard]] PODFIT_HD int outer_cell(int place) const {
     return outer_.order[outer_backward_ ? region_.cells - 1 - place : place];
   }
@@ -133,7 +135,7 @@ class Tiler {
   PODFIT_HD void choose_part(int missing, int thickness) {
     int chosen = taken_;
     if (capacity_at(taken_) >= missing) {
-      for (int place = taken_ + 1; place < region_.parts; ++place) {
+      for (int place = taken_ + 1; place < lesser(taken_ + kLongestLook, region_.parts); ++place) {
         if (capacity_at(place) >= missing && capacity_at(place) < capacity_at(chosen))
           chosen = place;
       }

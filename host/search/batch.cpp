@@ -74,7 +74,7 @@ void Batch::fill_pods(Window& window, const Walk& walk, std::span<const int> ver
   Local* pod_of = plane(window, Plane::kPod);
   for (int task = 0, place = 0; task < window.tasks; ++task) {
     while (pick.pod_list[place] != walk.now().pod_of[vertices[task]])
-      place = (place + 1) % kWindowPods;
+      place = (place + 1) % window.pods;
     pod_of[task] = place;
     ++seats[place].capacity;
   }

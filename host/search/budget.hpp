@@ -33,6 +33,8 @@ class Budget {
     return options_.rounds.value_or(std::numeric_limits<std::int64_t>::max()) - rounds_;
   }
 
+  [[nodiscard]] bool has_ended() const { return rounds_left() <= 0 || is_interrupted(); }
+
   void count(std::int64_t rounds, std::int64_t iterations) {
     rounds_ += rounds;
     iterations_ += iterations;

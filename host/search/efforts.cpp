@@ -22,9 +22,9 @@ constexpr Pass kNormal = {
     .tilings = 32,
     .partition_tries = 4,
     .margin = 5,
-    .most_walks = 4,
-    .blocks = {12, 512, {.sizes = kMixed, .window_starts = 2, .tilings = 2, .patience = 2}},
-    .splits = {3, 0, {.sizes = kLarge, .patience = 8}},
+    .most_walks = 8,
+    .blocks = {16, 1024, {.sizes = kMixed, .window_starts = 2, .tilings = 2, .patience = 2}},
+    .splits = {4, 1024, {.sizes = kLarge, .window_starts = 2, .patience = 8}},
     .tasks = {1, 0, {.sizes = kSmall, .patience = 1}},
 };
 

@@ -5,7 +5,7 @@
 
 namespace podfit {
 
-/// Rounds of one kind, on as many walks as its work allows. The worse half drop out at even steps.
+/// Rounds of one kind, on as many walks as its work allows.
 struct Stage {
   int rounds = 0;
   int work = 0;  ///< of all walks together, as `Problem::work`; one walk runs even if it is larger

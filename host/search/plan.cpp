@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <map>
 
 #include "search/best_fit.hpp"
 #include "search/splits.hpp"
@@ -14,6 +15,21 @@ void move_task(const Pricing& pricing, Solution& solution, int task, int pod) {
   solution.pod_of[task] = pod;
 }
 
+std::vector<int> partners_of(const Graph& graph, std::span<const int> pod_of,
+                             std::span<const int> members) {
+  std::map<int, Bytes> traffic;
+  for (const int task : members) {
+    for (const Edge& edge : graph.edges(task)) {
+      if (pod_of[edge.to] != pod_of[task]) traffic[pod_of[edge.to]] += edge.weight;
+    }
+  }
+  std::vector<int> pods;
+  pods.reserve(traffic.size());
+  for (const auto& [pod, bytes] : traffic) pods.push_back(pod);
+  std::ranges::stable_sort(pods, std::greater{}, [&](int pod) { return traffic[pod]; });
+  return pods;
+}
+
 /// Empties overfull Pods one cheapest task at a time. A task that leaves loosens its own block, so
 /// the rest of a spill comes from that block too. `pinned` stays where it is.
 void spill(const Problem& problem, Solution& solution, int pinned) {
@@ -24,7 +40,10 @@ void spill(const Problem& problem, Solution& solution, int pinned) {
   const Pricing pricing = problem.pricing();
   const Buckets members(solution.pod_of, problem.topology->pods());
   std::vector<Cost> delta(problem.size());
-  for (const Spill& piece : plan_spills(*problem.topology, std::move(room))) {
+  const auto partners = [&](int pod) {
+    return partners_of(*problem.graph, solution.pod_of, members[pod]);
+  };
+  for (const Spill& piece : plan_spills(*problem.topology, std::move(room), partners)) {
     const auto may_leave = [&](int task) {
       return solution.pod_of[task] == piece.from && task != pinned;
     };
@@ -49,7 +68,7 @@ void spill(const Problem& problem, Solution& solution, int pinned) {
 
 }  // namespace
 
-Plan::Plan(const Graph& tasks, const Site& site, std::shared_ptr<const Blocks> blocks)
+Plan::Plan(const Graph& tasks, const Site& site, std::shared_ptr<const Blocks> blocks, int variant)
     : site_(&site),
       blocks_(std::move(blocks)),
       of_tasks_{&tasks, site.topology.get(), site.capacity, find_grid(tasks)} {
@@ -58,9 +77,16 @@ Plan::Plan(const Graph& tasks, const Site& site, std::shared_ptr<const Blocks> b
     return;
   }
   const Graph& graph = blocks_->graph();
-  of_blocks_ = {&graph, site.topology.get(),
-                capacity_in_blocks(*site.topology, site.capacity, blocks_->size(), graph.size()),
-                find_grid(graph)};
+  of_blocks_ = {
+      &graph, site.topology.get(),
+      capacity_in_blocks(*site.topology, site.capacity, blocks_->size(), graph.size(), variant),
+      find_grid(graph)};
+}
+
+bool Plan::splits_blocks() const {
+  const int size = blocks_ ? blocks_->size() : 1;
+  return !std::ranges::equal(of_blocks_.capacity, site_->capacity, {}, {},
+                             [&](int tasks) { return tasks / size; });
 }
 
 Solution Plan::best_fit_blocks() const {

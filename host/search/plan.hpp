@@ -12,11 +12,12 @@ namespace podfit {
 /// A job on a site, seen as blocks of one size. With no blocks, each task is one.
 class Plan {
  public:
-  /// `tasks` and `site` must outlive the plan.
-  Plan(const Graph& tasks, const Site& site, std::shared_ptr<const Blocks> blocks);
+  /// `tasks` and `site` must outlive the plan. Variants differ in where they split blocks.
+  Plan(const Graph& tasks, const Site& site, std::shared_ptr<const Blocks> blocks, int variant = 0);
 
   [[nodiscard]] const Site& site() const { return *site_; }
   [[nodiscard]] bool has_blocks() const { return blocks_ != nullptr; }
+  [[nodiscard]] bool splits_blocks() const;
   [[nodiscard]] const Problem& of_blocks() const { return of_blocks_; }
   [[nodiscard]] const Problem& of_tasks() const { return of_tasks_; }
 

@@ -14,6 +14,10 @@ namespace {
 /// Blocks larger than a Pod are split, but are still worth keeping close.
 constexpr int kMostPodsInBlock = 4;
 
+// In a small job, the place of one split block is a good part of the cost.
+constexpr int kVariantWork = 2048;
+constexpr int kMostVariants = 4;
+
 int largest_pod(std::span<const Site> sites) {
   int largest = 0;
   for (const Site& site : sites) largest = std::max(largest, std::ranges::max(site.capacity));
@@ -67,7 +71,13 @@ class Placer {
   [[nodiscard]] Outcome search(const SearchOptions& options, const Means& means) const {
     std::vector<Plan> plans;
     const auto add_plans = [&](const std::shared_ptr<const Blocks>& blocks) {
-      for (const Site& site : sites_) plans.emplace_back(graph_, site, blocks);
+      for (const Site& site : sites_) {
+        const Plan& plan = plans.emplace_back(graph_, site, blocks);
+        const int variants = plan.splits_blocks() ? kVariantWork / plan.of_tasks().work() : 1;
+        for (int variant = 1; variant < std::min(variants, kMostVariants); ++variant) {
+          plans.emplace_back(graph_, site, blocks, variant);
+        }
+      }
     };
     for (const BlockRule& rule : std::views::reverse(rules_)) {
       add_plans(&rule == &rules_.front() ? heaviest_ : std::make_shared<Blocks>(graph_, rule));

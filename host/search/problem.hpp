@@ -21,7 +21,7 @@ struct Problem {
   [[nodiscard]] Pricing pricing() const { return graph->pricing(topology->distances()); }
 
   /// What a pass over the problem takes, in vertices of a plain grid.
-  [[nodiscard]] int work() const { return std::max(size(), graph->edge_ends() / 4); }
+  [[nodiscard]] int work() const { return std::max(size(), divide_up(graph->edge_ends(), 4)); }
 };
 
 struct Solution {

@@ -5,7 +5,7 @@
 namespace podfit {
 
 bool Rounds::run(std::span<Walk* const> walks, const RoundRecipe& recipe, std::uint64_t seed) {
-  if (budget_.rounds_left() <= 0 || budget_.is_interrupted()) return false;
+  if (budget_.has_ended()) return false;
   build_batch(walks, recipe, seed);
   std::int64_t iterations = 0;
   if (batch_.count() > 0) {

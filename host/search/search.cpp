@@ -2,10 +2,9 @@
 
 #include <algorithm>
 #include <bit>
-#include <optional>
 
-#include "search/efforts.hpp"
 #include "search/pod_choice.hpp"
+#include "search/race.hpp"
 #include "search/shape.hpp"
 
 namespace podfit {
@@ -16,235 +15,212 @@ bool is_endless(const SearchOptions& options) {
   return !options.effort && (options.time_limit || options.rounds);
 }
 
-Effort last_effort(const SearchOptions& options) {
-  return options.effort.value_or(is_endless(options) ? Effort::kMax : Effort::kNormal);
+int last_effort(const SearchOptions& options) {
+  return static_cast<int>(
+      options.effort.value_or(is_endless(options) ? Effort::kMax : Effort::kNormal));
+}
+
+Pass pass_for(int effort, const SearchOptions& options) {
+  Pass pass = pass_of(static_cast<Effort>(effort));
+  if (!options.starts) return pass;
+  for (Stage* stage : {&pass.blocks, &pass.splits, &pass.tasks}) {
+    stage->recipe.window_starts = 1;
+    stage->recipe.round_starts = *options.starts;
+  }
+  return pass;
 }
 
 /// What is known of a plan.
 struct Prospect {
-  const Plan* plan = nullptr;
   std::vector<PodChoice> choices;
-  Cost promise = 0;    ///< its best cost so far, or an estimate until it has one
-  Cost surcharge = 0;  ///< what splitting its blocks last added to their cost
-  int shapes = 0;      ///< drawn so far
-};
-
-struct Contender {
-  Prospect* prospect = nullptr;
-  Walk walk;
-  Cost surcharge = 0;
-
-  [[nodiscard]] Cost expected() const { return walk.best().cost + surcharge; }
+  Cost promise = 0;  ///< an estimate until it has a shape, and then its best cost so far
+  int shapes = 0;
 };
 
 class Search {
  public:
-  Search(Outcome fallback, const SearchOptions& options, const Means& means)
-      : options_(options),
+  Search(std::span<const Plan> plans, Outcome fallback, const SearchOptions& options,
+         const Means& means)
+      : plans_(plans),
+        options_(options),
         means_(means),
         rounds_(means.kernels, means.pool, means.budget),
-        best_(std::move(fallback)) {}
-
-  Outcome run(std::span<const Plan> plans) && {
-    survey(plans, pass_of(Effort::kFast));
-    const int last = static_cast<int>(last_effort(options_));
-    for (int effort = 0; !is_over() && (effort <= last || is_endless(options_));
-         effort = std::min(effort, last) + 1) {
-      run_pass(pass_of(static_cast<Effort>(std::min(effort, last))), effort > 0);
+        best_(std::move(fallback)) {
+    for (const Plan& plan : plans) {
+      Prospect& prospect = prospects_.emplace_back(pod_choices(plan.of_blocks()));
+      if (plan.of_blocks().grid) prospect.promise = prospect.choices.front().estimate;
     }
+  }
+
+  Outcome run() && {
+    const int last = last_effort(options_);
+    for (int effort = 0; effort <= last && !is_over(); ++effort)
+      run_pass(pass_for(effort, options_));
+    while (is_endless(options_) && !is_over()) run_pass(pass_for(last, options_));
     return std::move(best_);
   }
 
  private:
-  [[nodiscard]] bool is_over() const { return out_of_budget_ || best_.solution.cost == 0; }
-  [[nodiscard]] bool is_within(Cost cost, int margin) const {
-    return cost - best_.solution.cost <= __int128{best_.solution.cost} * margin / 100;
-  }
+  [[nodiscard]] bool is_over() const { return !in_budget_ || best_.solution.cost == 0; }
   std::uint64_t next_seed() { return child_seed(options_.seed, seeds_drawn_++); }
 
-  /// Gives a first shape to each plan whose estimate leaves it a chance.
-  void survey(std::span<const Plan> plans, const Pass& pass) {
-    prospects_.reserve(plans.size());
-    for (const Plan& plan : plans) {
-      Prospect& prospect = prospects_.emplace_back(&plan, pod_choices(plan.of_blocks()));
-      if (plan.of_blocks().grid) prospect.promise = prospect.choices.front().estimate;
-      if (!contenders_.empty() && !is_within(prospect.promise, pass.margin)) continue;
-      add_contenders(prospect, 1, pass);
-      prospect.promise = kMaxCost;
-      contenders_.back().surcharge = expand(contenders_.back()).surcharge;
+  void run_pass(const Pass& pass) {
+    enter_shapes(pass);
+    const auto tasks_work = plans_.front().of_tasks().work();
+    const int finalists = std::clamp(pass.splits.work / tasks_work, 1, pass.most_walks);
+    const bool any_split =
+        std::ranges::any_of(field_, [](const Contender& entry) { return entry.surcharge != 0; });
+    race(field_, {pass.blocks, pass.most_walks, any_split ? finalists : 1});
+
+    std::vector<Contender> tasks;
+    for (Contender& blocks : field_)
+      tasks.push_back(walk_on_tasks(blocks.plan, expand(blocks), true));
+    if (std::ranges::any_of(field_, [](const Contender& entry) { return entry.surcharge != 0; })) {
+      refine(tasks, pass.splits, pass.most_walks);
+    }
+    const Contender& winner = tasks.front();
+    if (pass.tasks.rounds > 0 &&
+        (plans_[winner.plan].has_blocks() || field_.front().surcharge != 0)) {
+      std::vector all{walk_on_tasks(winner.plan, winner.walk.best(), false)};
+      refine(all, pass.tasks, pass.most_walks);
+    }
+    field_.erase(field_.begin() + 1, field_.end());
+    ++passes_;
+  }
+
+  [[nodiscard]] bool is_promising(const Prospect& prospect, const Pass& pass) const {
+    return prospect.promise - best_.solution.cost <=
+           __int128{best_.solution.cost} * pass.margin / 100;
+  }
+
+  /// Shares the pass's walks among the plans that may win. Each new shape can rule out later plans.
+  void enter_shapes(const Pass& pass) {
+    const auto is_open = [&](const Prospect& prospect) { return is_promising(prospect, pass); };
+    const int open = std::max<int>(1, std::ranges::count_if(prospects_, is_open));
+    for (int plan = 0; plan < std::ssize(plans_) && in_budget_; ++plan) {
+      if (!field_.empty() && !is_open(prospects_[plan])) continue;
+      const int walks =
+          std::min(pass.most_walks, pass.blocks.work / plans_[plan].of_blocks().work());
+      enter_shapes(plan, std::max(1, walks / open), pass);
     }
   }
 
-  [[nodiscard]] ShapeRecipe next_recipe(Prospect& prospect, const Pass& pass) {
-    const auto& grid = prospect.plan->of_blocks().grid;
-    const int number = prospect.shapes++;
-    // Earlier choices are likelier to be right, so they come up more often: 0 1 0 2 0 1 0 3 ...
-    const std::size_t choice =
-        std::countr_one(static_cast<unsigned>(number)) % prospect.choices.size();
-    const bool tiles = grid && (grid->is_plain || number % 3 != 1);
-    return {prospect.choices[choice].least_capacity, tiles ? pass.tilings : 0, pass.partition_tries,
-            next_seed()};
-  }
-
-  void add_contenders(Prospect& prospect, int count, const Pass& pass) {
-    const Problem& problem = prospect.plan->of_blocks();
+  void enter_shapes(int plan, int count, const Pass& pass) {
+    const Problem& problem = plans_[plan].of_blocks();
+    Prospect& prospect = prospects_[plan];
+    if (prospect.shapes == 0) prospect.promise = kMaxCost;
     std::vector<ShapeRecipe> recipes(count);
-    for (ShapeRecipe& recipe : recipes) recipe = next_recipe(prospect, pass);
+    for (ShapeRecipe& recipe : recipes) recipe = next_recipe(problem, prospect, pass);
+
     std::vector<int> shapes(static_cast<std::size_t>(count) * problem.size());
-    const auto shape = [&](std::size_t number) { return shapes.begin() + number * problem.size(); };
+    const auto shape = [&](std::int64_t number) {
+      return shapes.begin() + number * problem.size();
+    };
+    // The first pass's shapes are quick, and worth far more than Best-Fit. Later ones are a round.
+    Budget& budget = means_.budget;
+    const Interrupt is_stopped = [&] { return passes_ > 0 && budget.has_ended(); };
     means_.pool.for_each(count, [&](int number, int) {
-      std::ranges::copy(draw_shape(problem, recipes[number], means_.pool), shape(number));
+      if (is_stopped()) return;
+      std::ranges::copy(draw_shape(problem, recipes[number], means_.pool, is_stopped),
+                        shape(number));
     });
+    in_budget_ = !is_stopped();
+    if (!in_budget_) return;
+    if (passes_ > 0) budget.count(1, 0);
+
     std::vector<Cost> costs(count);
     means_.kernels.score(problem.pricing(), shapes, costs);
     for (int number = 0; number < count; ++number) {
-      contenders_.push_back({&prospect,
-                             Walk(problem, {{shape(number), shape(number + 1)}, costs[number]}),
-                             prospect.surcharge});
+      field_.push_back({plan, Walk(problem, {{shape(number), shape(number + 1)}, costs[number]})});
+      expand(field_.back());
     }
   }
 
-  /// The walk on tasks that goes on from a walk on blocks, with the plan's new surcharge.
-  Contender expand(const Contender& blocks) {
-    Prospect& prospect = *blocks.prospect;
-    Solution tasks = prospect.plan->expand(blocks.walk.best());
-    prospect.surcharge = tasks.cost - blocks.walk.best().cost;
-    offer(prospect, tasks);
-    return {&prospect, Walk(prospect.plan->of_tasks(), std::move(tasks)), prospect.surcharge};
+  ShapeRecipe next_recipe(const Problem& problem, Prospect& prospect, const Pass& pass) {
+    const auto number = static_cast<unsigned>(prospect.shapes++);
+    // Earlier choices are likelier to be right, so they come up more often: 0 1 0 2 0 1 0 3 ...
+    const PodChoice& choice = prospect.choices[std::countr_one(number) % prospect.choices.size()];
+    const bool tiles = problem.grid && (problem.grid->is_plain || number % 3 != 1);
+    return {choice.least_capacity, tiles ? pass.tilings : 0, pass.partition_tries, next_seed()};
   }
 
-  void offer(Prospect& prospect, const Solution& tasks) {
-    prospect.promise = std::min(prospect.promise, tasks.cost);
-    if (tasks.cost < best_.solution.cost) best_ = {&prospect.plan->site(), tasks};
+  /// Turns a walk's best blocks into tasks, and notes what that adds.
+  Solution expand(Contender& blocks) {
+    Solution tasks = plans_[blocks.plan].expand(blocks.walk.best());
+    blocks.surcharge = tasks.cost - blocks.walk.best().cost;
+    offer(blocks.plan, tasks);
+    return tasks;
   }
 
-  void run_pass(const Pass& pass, bool draws_shapes) {
-    if (draws_shapes) {
-      std::vector<Prospect*> open;
-      for (Prospect& prospect : prospects_) {
-        if (is_within(prospect.promise, pass.margin)) open.push_back(&prospect);
+  [[nodiscard]] Contender walk_on_tasks(int plan, Solution tasks, bool split_only) const {
+    std::vector<char> movable = plans_[plan].movable_tasks(tasks, split_only);
+    return {plan, Walk(plans_[plan].of_tasks(), std::move(tasks), std::move(movable))};
+  }
+
+  /// Stage 4. Copies fill any places that are left, since each then meets different windows.
+  void refine(std::vector<Contender>& field, const Stage& stage, int most_walks) {
+    const int places = std::min(stage.work / field.front().walk.problem().work(), most_walks);
+    for (int next = 0; std::ssize(field) < places; ++next) field.push_back(Contender(field[next]));
+    race(field, {stage, most_walks});
+    offer(field.front().plan, field.front().walk.best());
+  }
+
+  void race(std::vector<Contender>& field, Race rules) {
+    if (is_over()) rules.stage.rounds = 0;
+    rules.seed = next_seed();
+    in_budget_ &= run_race(rules, field, rounds_, [&] {
+      Cost least = best_.solution.cost;
+      for (const Contender& entry : field) {
+        if (entry.surcharge == 0) least = std::min(least, entry.expected());
       }
-      for (Prospect* prospect : open) {
-        const int share = static_cast<int>(open.size());
-        const int count =
-            std::min(pass.most_walks, pass.blocks.work / prospect->plan->of_blocks().work()) /
-            share;
-        add_contenders(*prospect, std::max(count, 1), pass);
-        if (prospect->shapes == std::max(count, 1))
-          contenders_.back().surcharge = expand(contenders_.back()).surcharge;
-      }
-    }
-    race(contenders_, pass.blocks, pass.most_walks);
-
-    const Contender& winner = contenders_.front();
-    Prospect& prospect = *winner.prospect;
-    Solution tasks = expand(winner).walk.best();
-    if (prospect.surcharge != 0) refine(prospect, tasks, pass.splits, pass.most_walks, true);
-    if (prospect.plan->has_blocks() || prospect.surcharge != 0)
-      refine(prospect, tasks, pass.tasks, pass.most_walks, false);
+      means_.budget.report(least);
+    });
   }
 
-  void refine(Prospect& prospect, Solution& tasks, const Stage& stage, int most_walks,
-              bool split_only) {
-    if (stage.rounds == 0) return;
-    const Plan& plan = *prospect.plan;
-    const Contender first{&prospect,
-                          Walk(plan.of_tasks(), tasks, plan.movable_tasks(tasks, split_only))};
-    std::vector<Contender> copies(std::clamp(stage.work / plan.of_tasks().work(), 1, most_walks),
-                                  first);
-    race(copies, stage, most_walks);
-    tasks = copies.front().walk.best();
-    offer(prospect, tasks);
+  void offer(int plan, const Solution& tasks) {
+    prospects_[plan].promise = std::min(prospects_[plan].promise, tasks.cost);
+    if (tasks.cost < best_.solution.cost) best_ = {&plans_[plan].site(), tasks};
   }
 
-  /// Runs a stage's rounds, and leaves only the best contender.
-  void race(std::vector<Contender>& contenders, const Stage& stage, int most_walks) {
-    const auto keep = [&](std::size_t count) {
-      std::ranges::stable_sort(contenders, {}, &Contender::expected);
-      contenders.erase(contenders.begin() + std::min(count, contenders.size()), contenders.end());
-    };
-    keep(most_walks);
-    std::size_t affordable = 1;
-    for (std::int64_t work = contenders.front().walk.problem().work();
-         affordable < contenders.size(); ++affordable) {
-      work += contenders[affordable].walk.problem().work();
-      if (work > stage.work) break;
-    }
-    keep(affordable);
-
-    const int heats = std::bit_width(affordable - 1) + 1;
-    for (int round = 0; round < stage.rounds && !is_over(); ++round) {
-      const std::size_t field =
-          divide_up<std::size_t>(affordable, std::size_t{1} << (round * heats / stage.rounds));
-      if (field < contenders.size()) keep(field);
-      std::vector<Walk*> walks;
-      walks.reserve(field);
-      for (Contender& contender : contenders) walks.push_back(&contender.walk);
-      out_of_budget_ = !rounds_.run(walks, recipe_for(stage, round), next_seed());
-      if (!out_of_budget_) report(contenders);
-    }
-    keep(1);
-  }
-
-  [[nodiscard]] RoundRecipe recipe_for(const Stage& stage, int round) const {
-    RoundRecipe recipe = stage.recipe;
-    // The tolerance falls to 0 at four fifths of the rounds.
-    recipe.tolerance =
-        std::max(0, recipe.tolerance - recipe.tolerance * round * 5 / (4 * stage.rounds));
-    if (options_.starts) {
-      recipe.window_starts = 1;
-      recipe.round_starts = *options_.starts;
-    }
-    return recipe;
-  }
-
-  void report(std::span<const Contender> contenders) const {
-    Cost least = best_.solution.cost;
-    for (const Contender& contender : contenders) {
-      if (contender.surcharge == 0) least = std::min(least, contender.expected());
-    }
-    means_.budget.report(least);
-  }
-
+  std::span<const Plan> plans_;
   const SearchOptions& options_;
   Means means_;
   Rounds rounds_;
   Outcome best_;
-  std::vector<Prospect> prospects_;
-  std::vector<Contender> contenders_;  // walks on blocks; a pass's winner goes on into the next
+  std::vector<Prospect> prospects_;  // one for each plan
+  std::vector<Contender> field_;     // walks on blocks; a pass's winner goes on into the next
   std::uint64_t seeds_drawn_ = 0;
-  bool out_of_budget_ = false;
+  int passes_ = 0;
+  bool in_budget_ = true;
 };
 
 }  // namespace
 
 Workload workload_of(std::span<const Plan> plans, const SearchOptions& options) {
   const Graph& graph = *plans.front().of_tasks().graph;
-  Workload workload{{graph.size(), graph.edge_ends()}};
+  Workload most{{graph.size(), graph.edge_ends()}};
   for (const Plan& plan : plans) {
-    workload.pods = std::max(workload.pods, plan.site().topology->pods());
-    workload.tiers = plan.site().topology->tiers();
+    most.pods = std::max(most.pods, plan.site().topology->pods());
+    most.tiers = plan.site().topology->tiers();
   }
-  workload.batch = workload.problem;
-  for (int effort = 0; effort <= static_cast<int>(last_effort(options)); ++effort) {
-    const Pass pass = pass_of(static_cast<Effort>(effort));
-    workload.placements = std::max(workload.placements, pass.most_walks);
+  most.batch = most.problem;
+  for (int effort = 0; effort <= last_effort(options); ++effort) {
+    const Pass pass = pass_for(effort, options);
+    most.placements = std::max(most.placements, pass.most_walks);
     for (const Stage& stage : {pass.blocks, pass.splits, pass.tasks}) {
-      workload.batch.tasks = std::max<std::int64_t>(workload.batch.tasks, stage.work);
-      workload.batch.edge_ends = std::max<std::int64_t>(workload.batch.edge_ends, 5 * stage.work);
-      workload.window_starts = std::max(workload.window_starts, stage.recipe.window_starts);
-      workload.round_starts =
-          std::max(workload.round_starts, options.starts.value_or(stage.recipe.round_starts));
+      most.batch.tasks = std::max<std::int64_t>(most.batch.tasks, stage.work);
+      most.batch.edge_ends = std::max<std::int64_t>(most.batch.edge_ends, 4 * stage.work);
+      most.window_starts = std::max(most.window_starts, stage.recipe.window_starts);
+      most.round_starts = std::max(most.round_starts, stage.recipe.round_starts);
     }
   }
-  workload.windows =
-      std::min(workload.batch.tasks, std::int64_t{workload.placements} * workload.pods / 2);
-  return workload;
+  most.windows = std::min(most.batch.tasks, std::int64_t{most.placements} * most.pods / 2);
+  return most;
 }
 
 Outcome search(std::span<const Plan> plans, Outcome fallback, const SearchOptions& options,
                const Means& means) {
-  return Search(std::move(fallback), options, means).run(plans);
+  return Search(plans, std::move(fallback), options, means).run();
 }
 
 }  // namespace podfit

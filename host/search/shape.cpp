@@ -91,7 +91,8 @@ std::vector<int> offered_children(Run children, std::span<const std::int64_t> ca
 
 }  // namespace
 
-std::vector<int> draw_shape(const Problem& problem, const ShapeRecipe& recipe, ThreadPool& pool) {
+std::vector<int> draw_shape(const Problem& problem, const ShapeRecipe& recipe, ThreadPool& pool,
+                            const Interrupt& interrupt) {
   const Topology& topology = *problem.topology;
   auto capacity = topology.sums(chosen_capacity(problem, recipe.least_capacity));
   // Under a parent that is in use anyway, even a small Pod may serve to end a strip.
@@ -124,8 +125,9 @@ std::vector<int> draw_shape(const Problem& problem, const ShapeRecipe& recipe, T
       } else if (recipe.tilings > 0) {
         part_of = best_tiling(problem, portion, recipe.tilings, pool);
       } else {
-        part_of = partition(subgraph(*problem.graph, portion.vertices, position),
-                            portion.capacities, recipe.partition_tries, portion.seed, pool);
+        part_of =
+            partition(subgraph(*problem.graph, portion.vertices, position), portion.capacities,
+                      recipe.partition_tries, portion.seed, pool, interrupt);
       }
       for (int place = 0; place < count; ++place)
         domain_of[portion.vertices[place]] = children[part_of[place]];

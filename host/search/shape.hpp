@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cpu/thread_pool.hpp"
+#include "kernels/kernels.hpp"
 #include "search/problem.hpp"
 
 namespace podfit {
@@ -16,7 +17,8 @@ struct ShapeRecipe {
 };
 
 /// Stage 2: cuts the problem among the top domains, each of those among its children, and so on.
+/// An interrupt only hurries it.
 [[nodiscard]] std::vector<int> draw_shape(const Problem& problem, const ShapeRecipe& recipe,
-                                          ThreadPool& pool);
+                                          ThreadPool& pool, const Interrupt& interrupt);
 
 }  // namespace podfit

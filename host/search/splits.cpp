@@ -3,12 +3,50 @@
 #include <algorithm>
 #include <queue>
 #include <set>
+#include <tuple>
 #include <utility>
 
+#include "kernels/random.hpp"
+
 namespace podfit {
+namespace {
+
+/// The largest excess goes first, to the tightest room that takes it all, or else to the largest.
+void spill_within(Run pods, std::vector<int>& room, const Partners& partners,
+                  std::vector<Spill>& spills) {
+  std::vector<int> overfull;
+  for (int pod = pods.first; pod < pods.last; ++pod) {
+    if (room[pod] < 0) overfull.push_back(pod);
+  }
+  if (overfull.empty()) return;
+  std::ranges::stable_sort(overfull, {}, [&](int pod) { return room[pod]; });
+  std::set<std::pair<int, int>> open;  // (room, Pod)
+  for (int pod = pods.first; pod < pods.last; ++pod) {
+    if (room[pod] > 0) open.emplace(room[pod], pod);
+  }
+
+  for (const int from : overfull) {
+    const std::vector<int> preferred = partners(from);
+    while (room[from] < 0 && !open.empty()) {
+      const auto tightest = open.lower_bound({-room[from], 0});
+      const auto [size, any] = tightest == open.end() ? *open.rbegin() : *tightest;
+      const auto partner =
+          std::ranges::find_if(preferred, [&](int pod) { return open.contains({size, pod}); });
+      const int to = partner == preferred.end() ? any : *partner;
+      const int tasks = std::min(-room[from], size);
+      spills.push_back({from, to, tasks});
+      room[from] += tasks;
+      room[to] -= tasks;
+      open.erase({size, to});
+      if (room[to] > 0) open.emplace(room[to], to);
+    }
+  }
+}
+
+}  // namespace
 
 std::vector<int> capacity_in_blocks(const Topology& topology, std::span<const int> capacity,
-                                    int block_size, int blocks) {
+                                    int block_size, int blocks, int variant) {
   std::vector<int> whole(topology.pods());
   std::vector<int> remainder(topology.pods());
   std::int64_t missing = blocks;
@@ -32,16 +70,18 @@ std::vector<int> capacity_in_blocks(const Topology& topology, std::span<const in
     return pairs_cut * topology.tier_cost(home_tier(pod) - 1);
   };
 
-  using Offer = std::pair<__int128, int>;
+  using Offer = std::tuple<__int128, int, int>;  // (price, tie-break, Pod)
   std::priority_queue<Offer, std::vector<Offer>, std::greater<>> offers;
+  Random lots(variant);
   for (int pod = 0; pod < topology.pods(); ++pod) {
-    if (remainder[pod] > 0) offers.emplace(price(pod), pod);
+    if (remainder[pod] == 0) continue;
+    offers.emplace(price(pod), variant == 0 ? -capacity[pod] : lots.below(topology.pods()), pod);
   }
   while (missing > 0) {
-    const auto [offered, pod] = offers.top();
+    const auto [offered, lot, pod] = offers.top();
     offers.pop();
     if (price(pod) > offered) {
-      offers.emplace(price(pod), pod);
+      offers.emplace(price(pod), lot, pod);
       continue;
     }
     const int home = home_tier(pod);
@@ -54,33 +94,12 @@ std::vector<int> capacity_in_blocks(const Topology& topology, std::span<const in
   return whole;
 }
 
-std::vector<Spill> plan_spills(const Topology& topology, std::vector<int> room) {
+std::vector<Spill> plan_spills(const Topology& topology, std::vector<int> room,
+                               const Partners& partners) {
   std::vector<Spill> spills;
   for (int tier = 1; tier <= topology.tiers(); ++tier) {
     for (int domain = 0; domain < topology.domains(tier); ++domain) {
-      const Run pods = topology.pods_in(tier, domain);
-      std::vector<std::pair<int, int>> overfull;  // both hold (room, Pod)
-      std::set<std::pair<int, int>> open;
-      for (int pod = pods.first; pod < pods.last; ++pod) {
-        if (room[pod] < 0) overfull.emplace_back(room[pod], pod);
-      }
-      if (overfull.empty()) continue;
-      for (int pod = pods.first; pod < pods.last; ++pod) {
-        if (room[pod] > 0) open.emplace(room[pod], pod);
-      }
-      std::ranges::sort(overfull);
-      for (const auto& [unused, from] : overfull) {
-        while (room[from] < 0 && !open.empty()) {
-          const auto tightest = open.lower_bound({-room[from], 0});
-          const int to =
-              open.extract(tightest == open.end() ? std::prev(tightest) : tightest).value().second;
-          const int tasks = std::min(-room[from], room[to]);
-          spills.push_back({from, to, tasks});
-          room[from] += tasks;
-          room[to] -= tasks;
-          if (room[to] > 0) open.emplace(room[to], to);
-        }
-      }
+      spill_within(topology.pods_in(tier, domain), room, partners, spills);
     }
   }
   return spills;

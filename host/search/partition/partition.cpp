@@ -27,16 +27,16 @@ constexpr std::array<Recipe, 4> kRecipes = {{{.spare_percent = 50},
 constexpr std::array kRegionSizes = {16, 2, 5, 3, 8, 2};
 
 std::vector<int> best_start(const Graph& graph, std::span<const int> capacities, int tries,
-                            std::uint64_t seed, ThreadPool& pool) {
+                            std::uint64_t seed, ThreadPool& pool, const Interrupt& interrupt) {
   const int count = 1 + tries / kTriesPerStart;
-  std::vector<std::vector<int>> starts(count);
-  for (int start = 0; start < count; ++start) {
+  std::vector<std::vector<int>> starts;
+  for (int start = 0; start < count && (start == 0 || !interrupt()); ++start) {
     Recipe recipe = kRecipes[start % kRecipes.size()];
     recipe.attempts = std::min(kMaxAttempts, 1 + tries / kTriesPerAttempt);
-    starts[start] = bisect_recursively(graph, capacities, recipe, child_seed(seed, start), pool);
+    starts.push_back(bisect_recursively(graph, capacities, recipe, child_seed(seed, start), pool));
   }
-  std::vector<Cost> cuts(count);
-  pool.for_each(count, [&](int start, int) {
+  std::vector<Cost> cuts(starts.size());
+  pool.for_each(static_cast<int>(starts.size()), [&](int start, int) {
     Random random(child_seed(seed, count + start));
     refine_by_chains(graph, capacities, starts[start], kChainEffort, random);
     cuts[start] = cut_weight(graph, starts[start]);
@@ -47,13 +47,14 @@ std::vector<int> best_start(const Graph& graph, std::span<const int> capacities,
 }  // namespace
 
 std::vector<int> partition(const Graph& graph, std::span<const int> capacities, int tries,
-                           std::uint64_t seed, ThreadPool& pool) {
-  std::vector<int> part_of = best_start(graph, capacities, tries, child_seed(seed, 0), pool);
+                           std::uint64_t seed, ThreadPool& pool, const Interrupt& interrupt) {
+  std::vector<int> part_of =
+      best_start(graph, capacities, tries, child_seed(seed, 0), pool, interrupt);
 
   // Most of the work goes to regions: each keeps its own luck, which whole restarts average away.
   Random random(child_seed(seed, 1));
   const int rounds = 3 * (tries - 1) / 2;
-  for (int round = 0; round < rounds && cut_weight(graph, part_of) > 0; ++round) {
+  for (int round = 0; round < rounds && !interrupt() && cut_weight(graph, part_of) > 0; ++round) {
     const int region_size = kRegionSizes[round % kRegionSizes.size()];
     recut_regions(graph, capacities, part_of, region_size, child_seed(seed, 2 + round), pool);
     refine_by_chains(graph, capacities, part_of, kChainEffort, random);

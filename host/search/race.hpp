@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <vector>
+
+#include "search/efforts.hpp"
+#include "search/rounds.hpp"
+
+namespace podfit {
+
+struct Contender {
+  int plan = 0;
+  Walk walk;
+  Cost surcharge = 0;  ///< what splitting its blocks added to their cost, when it was last tried
+
+  [[nodiscard]] Cost expected() const { return walk.best().cost + surcharge; }
+};
+
+/// Walks that run a stage's rounds side by side, while the worse half drop out at even steps.
+struct Race {
+  Stage stage;
+  int most_walks = 1;
+  int finalists = 1;  ///< that run to the end, if the stage can afford them
+  std::uint64_t seed = 0;
+};
+
+/// Leaves the finalists in `field`, the best first, and calls `after_round` after each round.
+/// Returns false if the budget ended.
+bool run_race(const Race& race, std::vector<Contender>& field, Rounds& rounds,
+              const std::function<void()>& after_round);
+
+}  // namespace podfit

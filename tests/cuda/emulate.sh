@@ -35,13 +35,6 @@ expect_answer() {
   diff <(answer "$2") <(answer "$1") || fail "the answer is not the CPU's"
 }
 
-# agrees FILTER EMULATOR_OPTION...
-agrees() {
-  echo "cuda_test $1 with ${*:2}"
-  PODFIT_REQUIRE_GPU=1 "$emulator" --global-races "${@:2}" \
-    "$cuda_test" --gtest_brief=1 --gtest_filter="$1"
-}
-
 # places_as_the_cpu PODFIT_ARGUMENT...
 # It also allocates only once, which is when the search reserves its memory.
 places_as_the_cpu() {
@@ -68,10 +61,16 @@ falls_back() {
   grep -q "$1" "$scratch/error" || fail "the error does not say '$1'"
 }
 
-agrees '*' --seed 1
-# Other orders of warps and blocks, and other divisions of the starts among blocks.
-agrees '*.Kernel*' --seed 2 --sms 1
-agrees '*.Kernel*' --seed 3 --sms 132
+# Seeds change the order of warps and blocks, and the GPU's size how blocks share out the starts.
+for seed_and_size in '1 4' '2 1' '3 132'; do
+  read -r seed multiprocessors <<< "$seed_and_size"
+  echo "cuda_test with seed $seed on $multiprocessors multiprocessors"
+  PODFIT_REQUIRE_GPU=1 "$emulator" --global-races --seed "$seed" --sms "$multiprocessors" \
+    "$cuda_test" --gtest_brief=1
+done
+
+echo "A search that goes on to race many walks"
+places_as_the_cpu "${example[@]}" --effort best --rounds 30
 
 echo "A search at the highest effort"
 places_as_the_cpu "${example[@]}" --effort max --starts 4 --rounds 1

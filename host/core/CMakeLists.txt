@@ -1,3 +1,3 @@
 podfit_component(core
   SOURCES cluster.cpp job.cpp names.cpp text.cpp
-  USES fmt::fmt-header-only)
+  USES fmt::fmt)

@@ -7,7 +7,8 @@
 namespace podfit {
 namespace {
 
-/// The shift that brings every task's cost below `kWindowCostLimit`.
+/// The shift that brings every task's cost below `kWindowCostLimit`, even if each of its edges
+/// within the window is then raised to 1.
 int weight_shift(const Problem& problem, std::span<const int> vertices) {
   Bytes heaviest = 0;
   for (const int vertex : vertices) {
@@ -18,7 +19,8 @@ int weight_shift(const Problem& problem, std::span<const int> vertices) {
   const Distances distance = problem.topology->short_distances();
   const Cost longest = std::max<Cost>(
       1, *std::max_element(distance.tier_costs, distance.tier_costs + distance.tiers));
-  return std::bit_width(static_cast<std::uint64_t>(heaviest * longest / kWindowCostLimit));
+  const Cost limit = kWindowCostLimit - kWindowTasks * longest;
+  return std::bit_width(static_cast<std::uint64_t>(heaviest * longest / limit));
 }
 
 template <typename Value>
@@ -122,9 +124,8 @@ void Batch::fill_edges(int index, const Walk& walk, const WindowPicker& picker, 
     for (const Edge& edge : walk.problem().graph->edges(vertices[task])) {
       const int weight = static_cast<int>(edge.weight >> shift);
       const int other = picker.number_in(pick, edge.to);
-      if (weight == 0) continue;
       if (other >= 0 && other < window.tasks) {
-        edges_[window.first_edge + edges++] = {other, weight};
+        edges_[window.first_edge + edges++] = {other, std::max(weight, 1)};
       } else if (window.has_outside) {
         const int there = walk.now().pod_of[edge.to];
         for (int pod = 0; pod < window.pods; ++pod) {

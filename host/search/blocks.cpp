@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
+#include <optional>
 
 #include "kernels/random.hpp"
 
@@ -55,6 +57,46 @@ class GroupFinder {
   std::vector<int> group_;
 };
 
+/// Whether most tasks exchange with all others in their group of this mesh, and more than with
+/// anything else together. Then the group is a block even if no single edge stands out.
+bool is_heavy_clique(const Graph& tasks, int size, int stride) {
+  if (tasks.size() % (std::int64_t{size} * stride) != 0) return false;
+  Random random(0);
+  int agreeing = 0;
+  for (int sample = 0; sample < kSamples; ++sample) {
+    const int task = random.below(tasks.size());
+    int peers = 0;
+    Bytes balance = 0;
+    for (const Edge& edge : tasks.edges(task)) {
+      const bool is_peer =
+          edge.to / (size * stride) == task / (size * stride) && (edge.to - task) % stride == 0;
+      peers += is_peer ? 1 : 0;
+      balance += is_peer ? edge.weight : -edge.weight;
+    }
+    if (peers == size - 1 && balance > 0) ++agreeing;
+  }
+  return agreeing > kSamples / 2;
+}
+
+/// The last task's neighbours suggest the meshes; the first stage of a pipeline may have no
+/// experts.
+std::optional<BlockRule> find_clique_rule(const Graph& tasks, int largest) {
+  constexpr std::size_t kMostStrides = 8;
+  const int last = tasks.size() - 1;
+  std::vector<int> offsets;
+  for (const Edge& edge : tasks.edges(last)) offsets.push_back(last - edge.to);
+  std::ranges::sort(offsets);
+  for (const int stride : std::span(offsets).first(std::min(offsets.size(), kMostStrides))) {
+    int size = 1;
+    while (size < largest && std::ranges::binary_search(offsets, size * stride)) ++size;
+    for (; size > 2; --size) {
+      if (size < tasks.size() && is_heavy_clique(tasks, size, stride))
+        return BlockRule{.size = size, .stride = stride};
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::vector<BlockRule> find_block_rules(const Graph& tasks, int largest) {
@@ -74,11 +116,31 @@ std::vector<BlockRule> find_block_rules(const Graph& tasks, int largest) {
     if (is_new && std::ranges::count(sizes, size) > kSamples / 2)
       rules.push_back({size, sixteenths});
   }
+  if (const auto clique = find_clique_rule(tasks, largest)) {
+    std::erase_if(rules, [&](const BlockRule& rule) { return rule.size <= clique->size; });
+    rules.insert(rules.begin(), *clique);
+  }
   return rules;
 }
 
 Blocks::Blocks(const Graph& tasks, BlockRule rule) : size_(rule.size), block_of_(tasks.size()) {
-  GroupFinder finder(tasks, rule.sixteenths);
+  const int blocks =
+      rule.stride > 0 ? number_by_mesh(rule.stride) : number_by_weight(tasks, rule.sixteenths);
+  members_.assign(block_of_, blocks);
+  graph_ = contract(tasks, block_of_, members_);
+}
+
+int Blocks::number_by_mesh(int stride) {
+  int blocks = 0;
+  for (auto next = block_of_.begin(); next != block_of_.end(); blocks += stride) {
+    for (int member = 0; member < size_; ++member, next += stride)
+      std::iota(next, next + stride, blocks);
+  }
+  return blocks;
+}
+
+int Blocks::number_by_weight(const Graph& tasks, int sixteenths) {
+  GroupFinder finder(tasks, sixteenths);
   int blocks = 0;
   int odd_block = 0;  // takes tasks from groups of other sizes
   int odd_room = 0;
@@ -99,8 +161,7 @@ Blocks::Blocks(const Graph& tasks, BlockRule rule) : size_(rule.size), block_of_
       --odd_room;
     }
   }
-  members_.assign(block_of_, blocks);
-  graph_ = contract(tasks, block_of_, members_);
+  return blocks;
 }
 
 }  // namespace podfit

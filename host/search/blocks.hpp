@@ -6,11 +6,14 @@
 
 namespace podfit {
 
-/// Groups of tasks that exchange much more with each other than with the rest, such as expert
-/// groups. An edge joins a group if it has `sixteenths` of the heaviest weight at both its ends.
+/// How to find groups of tasks that exchange much more with each other than with the rest, such as
+/// expert groups.
 struct BlockRule {
   int size = 1;
+  /// An edge joins a group if it has this share of the heaviest weight at both its ends.
   int sixteenths = 16;
+  /// If above 0, the groups are instead those of a mesh of tasks with this stride.
+  int stride = 0;
 };
 
 /// The block sizes up to `largest` that most tasks agree on, ascending, so the heaviest groups come
@@ -29,6 +32,10 @@ class Blocks {
   [[nodiscard]] std::span<const int> tasks_in(int block) const { return members_[block]; }
 
  private:
+  /// Both return the number of blocks.
+  int number_by_mesh(int stride);
+  int number_by_weight(const Graph& tasks, int sixteenths);
+
   int size_;
   std::vector<int> block_of_;
   Buckets members_;

@@ -16,6 +16,7 @@ constexpr Pass kFast = {
     .most_walks = 1,
     .blocks = {2, 512, {.sizes = kSmall, .window_starts = 2, .tilings = 2, .patience = 2}},
     .splits = {1, 0, {.sizes = kLarge, .patience = 4}},
+    .exhaustive_steps = 1 << 12,
 };
 
 constexpr Pass kNormal = {
@@ -26,6 +27,7 @@ constexpr Pass kNormal = {
     .blocks = {16, 1024, {.sizes = kMixed, .window_starts = 2, .tilings = 2, .patience = 2}},
     .splits = {4, 1024, {.sizes = kLarge, .window_starts = 2, .patience = 8}},
     .tasks = {1, 0, {.sizes = kSmall, .patience = 1}},
+    .exhaustive_steps = 1 << 16,
 };
 
 constexpr Pass kBest = {
@@ -38,6 +40,7 @@ constexpr Pass kBest = {
                {.sizes = kMixed, .window_starts = 3, .tilings = 2, .patience = 4, .tolerance = 16}},
     .splits = {20, 0, {.sizes = kLarge, .window_starts = 2, .patience = 16}},
     .tasks = {20, 1024, {.sizes = kMixed, .patience = 8}},
+    .exhaustive_steps = 1 << 20,
 };
 
 constexpr Pass kMax = {
@@ -48,6 +51,7 @@ constexpr Pass kMax = {
     .blocks = {200, 16384, {kMixed, 16, 4096, 4, 16, 16}},
     .splits = {20, 16384, {kLarge, 16, 4096, 1, 32, 0}},
     .tasks = {20, 16384, {kMixed, 8, 4096, 1, 16, 0}},
+    .exhaustive_steps = 1 << 20,
 };
 
 }  // namespace

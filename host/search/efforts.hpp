@@ -18,9 +18,10 @@ struct Pass {
   int partition_tries = 0;  ///< the same, where there is no grid
   int margin = 0;           ///< plans within this percentage of the best get new shapes
   int most_walks = 1;
-  Stage blocks;  ///< whole blocks move
-  Stage splits;  ///< the tasks of split blocks move
-  Stage tasks;   ///< all tasks move
+  Stage blocks;              ///< whole blocks move
+  Stage splits;              ///< the tasks of split blocks move
+  Stage tasks;               ///< all tasks move
+  int exhaustive_steps = 0;  ///< at the end, for a job of a few tasks
 };
 
 [[nodiscard]] Pass pass_of(Effort effort);

@@ -81,12 +81,8 @@ Plan::Plan(const Graph& tasks, const Site& site, std::shared_ptr<const Blocks> b
       &graph, site.topology.get(),
       capacity_in_blocks(*site.topology, site.capacity, blocks_->size(), graph.size(), variant),
       find_grid(graph)};
-}
-
-bool Plan::splits_blocks() const {
-  const int size = blocks_ ? blocks_->size() : 1;
-  return !std::ranges::equal(of_blocks_.capacity, site_->capacity, {}, {},
-                             [&](int tasks) { return tasks / size; });
+  const auto whole_blocks = [&](int room) { return room / blocks_->size(); };
+  splits_blocks_ = !std::ranges::equal(of_blocks_.capacity, site.capacity, {}, {}, whole_blocks);
 }
 
 Solution Plan::best_fit_blocks() const {

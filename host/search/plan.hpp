@@ -17,7 +17,9 @@ class Plan {
 
   [[nodiscard]] const Site& site() const { return *site_; }
   [[nodiscard]] bool has_blocks() const { return blocks_ != nullptr; }
-  [[nodiscard]] bool splits_blocks() const;
+  [[nodiscard]] bool splits_blocks() const { return splits_blocks_; }
+  /// Its blocks always cost what their tasks do.
+  [[nodiscard]] bool is_exact() const { return !splits_blocks_ && !site_->last_task_pod; }
   [[nodiscard]] const Problem& of_blocks() const { return of_blocks_; }
   [[nodiscard]] const Problem& of_tasks() const { return of_tasks_; }
 
@@ -35,6 +37,7 @@ class Plan {
   std::shared_ptr<const Blocks> blocks_;
   Problem of_blocks_;
   Problem of_tasks_;
+  bool splits_blocks_ = false;
 };
 
 }  // namespace podfit

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "search/exhaustive.hpp"
 #include "search/pod_choice.hpp"
 #include "search/race.hpp"
 #include "search/shape.hpp"
@@ -57,7 +58,7 @@ class Search {
     for (int effort = 0; effort <= last && !is_over(); ++effort)
       run_pass(pass_for(effort, options_));
     while (is_endless(options_) && !is_over()) run_pass(pass_for(last, options_));
-    return std::move(best_);
+    return exhaust(plans_, std::move(best_), pass_for(last, options_).exhaustive_steps);
   }
 
  private:
@@ -66,21 +67,22 @@ class Search {
 
   void run_pass(const Pass& pass) {
     enter_shapes(pass);
-    const auto tasks_work = plans_.front().of_tasks().work();
-    const int finalists = std::clamp(pass.splits.work / tasks_work, 1, pass.most_walks);
-    const bool any_split =
-        std::ranges::any_of(field_, [](const Contender& entry) { return entry.surcharge != 0; });
-    race(field_, {pass.blocks, pass.most_walks, any_split ? finalists : 1});
+    const auto splits = [&](const Contender& entry) { return plans_[entry.plan].splits_blocks(); };
+    // What splits cost is known only once they are mended, so more walks go on to find out.
+    const int affordable =
+        std::clamp(pass.splits.work / plans_.front().of_tasks().work(), 1, pass.most_walks);
+    race(field_,
+         {pass.blocks, pass.most_walks, std::ranges::any_of(field_, splits) ? affordable : 1});
 
     std::vector<Contender> tasks;
+    tasks.reserve(field_.size());
     for (Contender& blocks : field_)
       tasks.push_back(walk_on_tasks(blocks.plan, expand(blocks), true));
-    if (std::ranges::any_of(field_, [](const Contender& entry) { return entry.surcharge != 0; })) {
-      refine(tasks, pass.splits, pass.most_walks);
-    }
+    if (std::ranges::any_of(tasks, splits)) refine(tasks, pass.splits, pass.most_walks);
+
     const Contender& winner = tasks.front();
     if (pass.tasks.rounds > 0 &&
-        (plans_[winner.plan].has_blocks() || field_.front().surcharge != 0)) {
+        (plans_[winner.plan].has_blocks() || !plans_[winner.plan].is_exact())) {
       std::vector all{walk_on_tasks(winner.plan, winner.walk.best(), false)};
       refine(all, pass.tasks, pass.most_walks);
     }
@@ -126,7 +128,6 @@ class Search {
     });
     in_budget_ = !is_stopped();
     if (!in_budget_) return;
-    if (passes_ > 0) budget.count(1, 0);
 
     std::vector<Cost> costs(count);
     means_.kernels.score(problem.pricing(), shapes, costs);
@@ -134,13 +135,17 @@ class Search {
       field_.push_back({plan, Walk(problem, {{shape(number), shape(number + 1)}, costs[number]})});
       expand(field_.back());
     }
+    if (passes_ == 0) return;
+    budget.count(1, 0);
+    budget.report(best_.solution.cost);
   }
 
   ShapeRecipe next_recipe(const Problem& problem, Prospect& prospect, const Pass& pass) {
     const auto number = static_cast<unsigned>(prospect.shapes++);
     // Earlier choices are likelier to be right, so they come up more often: 0 1 0 2 0 1 0 3 ...
     const PodChoice& choice = prospect.choices[std::countr_one(number) % prospect.choices.size()];
-    const bool tiles = problem.grid && (problem.grid->is_plain || number % 3 != 1);
+    const bool partitions_too = problem.work() <= pass.blocks.work && number % 3 == 1;
+    const bool tiles = problem.grid && (problem.grid->is_plain || !partitions_too);
     return {choice.least_capacity, tiles ? pass.tilings : 0, pass.partition_tries, next_seed()};
   }
 
@@ -171,7 +176,9 @@ class Search {
     in_budget_ &= run_race(rules, field, rounds_, [&] {
       Cost least = best_.solution.cost;
       for (const Contender& entry : field) {
-        if (entry.surcharge == 0) least = std::min(least, entry.expected());
+        const Plan& plan = plans_[entry.plan];
+        const bool is_real = plan.is_exact() || &entry.walk.problem() == &plan.of_tasks();
+        if (is_real) least = std::min(least, entry.expected());
       }
       means_.budget.report(least);
     });

@@ -4,6 +4,23 @@
 #include <functional>
 
 namespace podfit {
+namespace {
+
+std::vector<std::vector<WindowEdge>> random_rows(int tasks, int degree, int most_weight,
+                                                 Random& random) {
+  std::vector<std::vector<WindowEdge>> rows(tasks);
+  for (int high = 0; high < tasks; ++high) {
+    for (int low = 0; low < high; ++low) {
+      if (random.below(tasks) >= degree) continue;
+      const int weight = random.between(1, most_weight);
+      rows[low].emplace_back(high, weight);
+      rows[high].emplace_back(low, weight);
+    }
+  }
+  return rows;
+}
+
+}  // namespace
 
 RandomBatch::RandomBatch(std::uint64_t seed, const std::vector<WindowRecipe>& recipes)
     : random_(seed) {
@@ -74,16 +91,8 @@ void RandomBatch::add_lines(Window& window) {
 
 void RandomBatch::add_costs(Window& window, int degree, int longest) {
   const bool has_ties = random_.one_in(2);
-  std::vector<std::vector<WindowEdge>> rows(window.tasks);
+  const auto rows = random_rows(window.tasks, degree, has_ties ? 1 : 8, random_);
   int heaviest = 1;
-  for (int high = 0; high < window.tasks; ++high) {
-    for (int low = 0; low < high; ++low) {
-      if (random_.below(window.tasks) >= degree) continue;
-      const int weight = has_ties ? 1 : random_.between(1, 8);
-      rows[low].emplace_back(high, weight);
-      rows[high].emplace_back(low, weight);
-    }
-  }
   for (const auto& row : rows) {
     int sum = 0;
     for (const WindowEdge edge : row) sum += edge.weight();

@@ -16,10 +16,15 @@ include(cmake/Components.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Cuda.cmake)
 
-foreach(component IN ITEMS core model formats analysis cpu search cli)
+foreach(component IN ITEMS core model formats analysis cpu baselines solve search generate bench cli)
   add_subdirectory(host/${component})
 endforeach()
 add_subdirectory(cuda)
+
+option(PODFIT_BENCHMARKS "Build the peers and the microbenchmarks in bench/" OFF)
+if(PODFIT_BENCHMARKS)
+  add_subdirectory(bench)
+endif()
 
 if(BUILD_TESTING)
   add_subdirectory(tests)

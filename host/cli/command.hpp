@@ -34,5 +34,8 @@ struct Command {
 [[nodiscard]] Command evaluate_command();
 [[nodiscard]] Command traffic_command();
 [[nodiscard]] Command inspect_command();
+[[nodiscard]] Command solve_command();
+[[nodiscard]] Command generate_command();
+[[nodiscard]] Command bench_command();
 
 }  // namespace podfit

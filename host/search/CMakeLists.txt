@@ -6,4 +6,4 @@ podfit_component(search
           nodes.cpp
           plan.cpp pod_choice.cpp policies.cpp race.cpp rounds.cpp search.cpp shape.cpp sites.cpp solver.cpp
           splits.cpp task_graph.cpp topology.cpp walk.cpp window_picker.cpp
-  USES podfit_core podfit_cpu podfit_cuda podfit_graph podfit_partition)
+  USES podfit_baselines podfit_core podfit_cpu podfit_cuda podfit_graph podfit_partition podfit_solve)

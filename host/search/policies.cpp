@@ -130,7 +130,7 @@ PlaceResult apply_policy(const Cluster& cluster, const Job& job, const SearchOpt
       return placer.result_of(placer.two_stage(options, means));
     case Policy::kFirstFit:
       return placer.result_of(placer.first_fit(first_site(cluster, demand)));
-    case Policy::kBestFit:
+    default:
       break;
   }
   return placer.result_of(placer.best_fit());

@@ -10,7 +10,8 @@
 
 namespace podfit {
 
-/// A level of the network. A byte between two Pods costs as much as the highest tier they differ in.
+/// A level of the network. A byte between two Pods costs as much as the highest tier they differ
+/// in.
 struct Tier {
   std::string name;
   Cost cost = 1;

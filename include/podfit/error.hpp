@@ -22,6 +22,12 @@ class NoFitError : public Error {
   using Error::Error;
 };
 
+/// The cluster has room, but a scheduler's rule would keep the job in the queue.
+class WouldWaitError : public NoFitError {
+ public:
+  using NoFitError::NoFitError;
+};
+
 /// The GPU is missing or has failed.
 class DeviceError : public Error {
  public:

@@ -21,6 +21,11 @@ enum class Policy : std::uint8_t {
   kTwoStage,  ///< Best-Fit, then steepest descent over swaps
   kBestFit,   ///< Best-Fit over whole blocks, ranks in order
   kFirstFit,  ///< Pods in name order, ranks in order
+  // Other schedulers' rules, each with the slice or segment size that costs least.
+  kKueue,       ///< Kueue's Best-Fit
+  kSlurmTree,   ///< Slurm's topology/tree
+  kSlurmBlock,  ///< Slurm's topology/block with segments, which may throw WouldWaitError
+  kArnold,      ///< whole groups packed for the least spread, in the style of Arnold
 };
 
 /// Where the search runs. Every choice gives the same placement.

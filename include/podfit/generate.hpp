@@ -50,7 +50,7 @@ struct JobRecipe {
 [[nodiscard]] std::vector<std::string_view> job_shape_names();
 
 /// A job, and a cluster that has room for it.
-struct Case {
+struct GeneratedCase {
   std::string name;
   Cluster cluster;
   Job job;  ///< with `ranks_per_node` set
@@ -58,11 +58,11 @@ struct Case {
 
 /// The job's random draws do not depend on the cluster's, nor the cluster's on the job's.
 /// Throws NoFitError if the recipe fixes too few Pods.
-[[nodiscard]] Case generate_case(const ClusterRecipe& cluster, const JobRecipe& job,
-                                 std::uint64_t seed = 0);
+[[nodiscard]] GeneratedCase generate_case(const ClusterRecipe& cluster, const JobRecipe& job,
+                                          std::uint64_t seed = 0);
 
 /// Writes cluster.json and job.json in `folder`, which is made if need be.
-void write_case(const Case& generated, const std::filesystem::path& folder);
+void write_case(const GeneratedCase& generated, const std::filesystem::path& folder);
 
 /// "moe", "no-grid" and "scaling".
 [[nodiscard]] std::vector<std::string_view> family_names();
@@ -71,6 +71,6 @@ void write_case(const Case& generated, const std::filesystem::path& folder);
 [[nodiscard]] std::vector<std::string> family_case_names(std::string_view family);
 
 /// The case at `index` in `family_case_names(family)`. Another seed gives another of its kind.
-[[nodiscard]] Case family_case(std::string_view family, int index, std::uint64_t seed = 0);
+[[nodiscard]] GeneratedCase family_case(std::string_view family, int index, std::uint64_t seed = 0);
 
 }  // namespace podfit

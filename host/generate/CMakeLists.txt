@@ -1,1 +1,3 @@
-add_library(podfit_generate INTERFACE)
+podfit_component(generate
+  SOURCES case.cpp case_files.cpp clusters.cpp families.cpp irregular_jobs.cpp model_jobs.cpp
+  USES podfit_formats)

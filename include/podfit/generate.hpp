@@ -15,6 +15,8 @@ namespace podfit {
 
 /// A tree of equal Pods, and how other tenants use it. Shares are whole percentages.
 struct ClusterRecipe {
+  static constexpr int kMostSlack = 1'000'000;
+
   int devices_per_node = 8;
   int nodes_per_pod = 32;
   /// Pods under a spine, spines under a core, and so on. Each adds a tier of twice the cost.
@@ -36,6 +38,8 @@ struct ClusterRecipe {
 [[nodiscard]] ClusterRecipe cluster_preset(std::string_view name);
 
 struct JobRecipe {
+  static constexpr int kMostDegree = 1024;
+
   /// One of `job_shape_names()`.
   std::string shape = "deepseek-v3";
   int ranks = 2048;
@@ -56,7 +60,7 @@ struct GeneratedCase {
   Job job;  ///< with `ranks_per_node` set
 };
 
-/// The job's random draws do not depend on the cluster's, nor the cluster's on the job's.
+/// The job and the cluster have separate draws: changing one recipe leaves the other's alone.
 /// Throws NoFitError if the recipe fixes too few Pods.
 [[nodiscard]] GeneratedCase generate_case(const ClusterRecipe& cluster, const JobRecipe& job,
                                           std::uint64_t seed = 0);

@@ -1,1 +1,4 @@
-add_library(podfit_baselines INTERFACE)
+# The baselines read the search's topology and graph, and its policies call them.
+podfit_component(baselines
+  SOURCES arnold.cpp baselines.cpp kueue.cpp slurm_block.cpp slurm_tree.cpp
+  USES podfit_search)

@@ -12,7 +12,11 @@ namespace {
 constexpr Choice<Policy> kPolicies[] = {{"search", Policy::kSearch},
                                         {"two-stage", Policy::kTwoStage},
                                         {"best-fit", Policy::kBestFit},
-                                        {"first-fit", Policy::kFirstFit}};
+                                        {"first-fit", Policy::kFirstFit},
+                                        {"kueue", Policy::kKueue},
+                                        {"slurm-tree", Policy::kSlurmTree},
+                                        {"slurm-block", Policy::kSlurmBlock},
+                                        {"arnold", Policy::kArnold}};
 constexpr Choice<Effort> kEfforts[] = {{"fast", Effort::kFast},
                                        {"normal", Effort::kNormal},
                                        {"best", Effort::kBest},
@@ -33,7 +37,9 @@ OptionGroup search_options() {
   return {
       "Search",
       {{"effort", "NAME", "fast, normal (default), best, or max, which is sized for a GPU"},
-       {"policy", "NAME", "search (default), two-stage, best-fit or first-fit"},
+       {"policy", "NAME",
+        "search (default), two-stage, best-fit, first-fit, or another scheduler's rule: kueue, "
+        "slurm-tree, slurm-block or arnold (Arnold-style)"},
        {"backend", "NAME", "auto (default), cpu, cuda or reference; all give one answer"},
        {"seed", "N", "Seed of the search (default: 0)"},
        {"threads", "N", "CPU threads (default: one for each core)"},

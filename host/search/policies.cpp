@@ -4,6 +4,7 @@
 #include <numeric>
 #include <ranges>
 
+#include "baselines/baselines.hpp"
 #include "search/best_fit.hpp"
 #include "search/nodes.hpp"
 #include "search/task_graph.hpp"
@@ -52,6 +53,10 @@ class Placer {
     if (site.last_task_pod) solution.pod_of.push_back(*site.last_task_pod);
     solution.cost = graph_.pricing(site.topology->distances()).total(solution.pod_of.data());
     return {&site, std::move(solution)};
+  }
+
+  [[nodiscard]] Outcome baseline(Policy policy) const {
+    return best_of_baseline(policy, cluster_, demand_, sites_, graph_);
   }
 
   /// Each swap counts as a round.
@@ -130,7 +135,12 @@ PlaceResult apply_policy(const Cluster& cluster, const Job& job, const SearchOpt
       return placer.result_of(placer.two_stage(options, means));
     case Policy::kFirstFit:
       return placer.result_of(placer.first_fit(first_site(cluster, demand)));
-    default:
+    case Policy::kKueue:
+    case Policy::kSlurmTree:
+    case Policy::kSlurmBlock:
+    case Policy::kArnold:
+      return placer.result_of(placer.baseline(options.policy));
+    case Policy::kBestFit:
       break;
   }
   return placer.result_of(placer.best_fit());

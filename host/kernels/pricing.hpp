@@ -8,7 +8,7 @@
 namespace podfit {
 
 /// One end of an undirected edge.
-struct Edge {
+struct alignas(16) Edge {
   int to = 0;
   Bytes weight = 0;  ///< both directions together
 };
@@ -37,22 +37,18 @@ struct Pricing {
   const int* first_edge = nullptr;  ///< `tasks + 1` offsets into `edges`
   const Edge* edges = nullptr;
   Distances distance;
+  int skipped_edges = 0;  ///< where `edges` is a copy of some rows only, the edges before them
 
-  /// What the edges of `task` would cost if it were in `pod`.
-  PODFIT_HD Cost cost_in(const int* pod_of, int task, int pod) const {
-    Cost cost = 0;
-    for (int edge = first_edge[task]; edge < first_edge[task + 1]; ++edge) {
-      cost += edges[edge].weight * distance(pod, pod_of[edges[edge].to]);
-    }
-    return cost;
+  [[nodiscard]] PODFIT_HD const Edge* begin(int task) const {
+    return edges + (first_edge[task] - skipped_edges);
   }
+  [[nodiscard]] PODFIT_HD const Edge* end(int task) const { return begin(task + 1); }
 
   /// The part of the total that `task` answers for: its edges to lower tasks.
   PODFIT_HD Cost share_of(const int* pod_of, int task) const {
     Cost cost = 0;
-    for (int edge = first_edge[task]; edge < first_edge[task + 1]; ++edge) {
-      const int other = edges[edge].to;
-      if (other < task) cost += edges[edge].weight * distance(pod_of[task], pod_of[other]);
+    for (const Edge* edge = begin(task); edge != end(task); ++edge) {
+      if (edge->to < task) cost += edge->weight * distance(pod_of[task], pod_of[edge->to]);
     }
     return cost;
   }
@@ -66,10 +62,10 @@ struct Pricing {
   /// The change in cost if `task` went to `pod`, leaving out its edge to `partner`.
   PODFIT_HD Cost move_delta(const int* pod_of, int task, int pod, int partner = -1) const {
     Cost delta = 0;
-    for (int edge = first_edge[task]; edge < first_edge[task + 1]; ++edge) {
-      if (edges[edge].to == partner) continue;
-      const int there = pod_of[edges[edge].to];
-      delta += edges[edge].weight * (distance(pod, there) - distance(pod_of[task], there));
+    for (const Edge* edge = begin(task); edge != end(task); ++edge) {
+      if (edge->to == partner) continue;
+      const int there = pod_of[edge->to];
+      delta += edge->weight * (distance(pod, there) - distance(pod_of[task], there));
     }
     return delta;
   }
@@ -83,7 +79,7 @@ struct Pricing {
 
 /// A swap of two tasks anywhere in a problem. The default one changes nothing, and comes before
 /// every swap that gains nothing.
-struct Swap {
+struct alignas(16) Swap {
   Cost delta = 0;
   int lower = 0;
   int higher = 0;

@@ -35,22 +35,36 @@ constexpr Pass kBest = {
     .partition_tries = 32,
     .margin = 15,
     .most_walks = 16,
-    .blocks = {200,
+    .blocks = {300,
                2048,
                {.sizes = kMixed, .window_starts = 3, .tilings = 2, .patience = 4, .tolerance = 16}},
-    .splits = {20, 0, {.sizes = kLarge, .window_starts = 2, .patience = 16}},
+    .splits = {20, 8192, {.sizes = kLarge, .window_starts = 2, .patience = 16}},
     .tasks = {20, 1024, {.sizes = kMixed, .patience = 8}},
     .exhaustive_steps = 1 << 20,
 };
+
+// Enough starts in a round to fill a large GPU several times over.
+constexpr int kGpuStarts = 16384;
 
 constexpr Pass kMax = {
     .tilings = 256,
     .partition_tries = 64,
     .margin = 25,
     .most_walks = 64,
-    .blocks = {200, 16384, {kMixed, 16, 4096, 4, 16, 16}},
-    .splits = {20, 16384, {kLarge, 16, 4096, 1, 32, 0}},
-    .tasks = {20, 16384, {kMixed, 8, 4096, 1, 16, 0}},
+    .blocks = {100,
+               16384,
+               {.sizes = kMixed,
+                .window_starts = 64,
+                .round_starts = kGpuStarts,
+                .tilings = 4,
+                .patience = 32,
+                .tolerance = 16}},
+    .splits = {20,
+               16384,
+               {.sizes = kLarge, .window_starts = 64, .round_starts = kGpuStarts, .patience = 32}},
+    .tasks = {20,
+              16384,
+              {.sizes = kMixed, .window_starts = 16, .round_starts = kGpuStarts, .patience = 16}},
     .exhaustive_steps = 1 << 20,
 };
 
@@ -58,6 +72,19 @@ constexpr Pass kMax = {
 
 Pass pass_of(Effort effort) {
   return std::array{kFast, kNormal, kBest, kMax}[static_cast<std::size_t>(effort)];
+}
+
+Pass endless_pass(int number) {
+  constexpr int kEfforts = static_cast<int>(Effort::kMax);
+  constexpr int kDoublings = 6;
+  if (number < kEfforts) return pass_of(static_cast<Effort>(number));
+  const int doublings = number - kEfforts + 1;
+  if (doublings > kDoublings) return kMax;
+  Pass pass = kBest;
+  pass.most_walks = kMax.most_walks;
+  pass.blocks.work <<= doublings / 2;
+  pass.blocks.recipe.window_starts <<= divide_up(doublings, 2);
+  return pass;
 }
 
 }  // namespace podfit

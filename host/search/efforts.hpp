@@ -26,4 +26,8 @@ struct Pass {
 
 [[nodiscard]] Pass pass_of(Effort effort);
 
+/// The passes of a search that ends by the clock. After `kBest` each is twice the one before, up to
+/// `kMax`, so that a CPU finishes passes too. None is larger than `kMax` in any way.
+[[nodiscard]] Pass endless_pass(int number);
+
 }  // namespace podfit

@@ -21,8 +21,7 @@ int last_effort(const SearchOptions& options) {
       options.effort.value_or(is_endless(options) ? Effort::kMax : Effort::kNormal));
 }
 
-Pass pass_for(int effort, const SearchOptions& options) {
-  Pass pass = pass_of(static_cast<Effort>(effort));
+Pass with_starts(Pass pass, const SearchOptions& options) {
   if (!options.starts) return pass;
   for (Stage* stage : {&pass.blocks, &pass.splits, &pass.tasks}) {
     stage->recipe.window_starts = 1;
@@ -55,10 +54,12 @@ class Search {
 
   Outcome run() && {
     const int last = last_effort(options_);
-    for (int effort = 0; effort <= last && !is_over(); ++effort)
-      run_pass(pass_for(effort, options_));
-    while (is_endless(options_) && !is_over()) run_pass(pass_for(last, options_));
-    return exhaust(plans_, std::move(best_), pass_for(last, options_).exhaustive_steps);
+    const bool endless = is_endless(options_);
+    while ((endless || passes_ <= last) && !is_over()) {
+      run_pass(with_starts(endless ? endless_pass(passes_) : pass_of(static_cast<Effort>(passes_)),
+                           options_));
+    }
+    return exhaust(plans_, std::move(best_), pass_of(static_cast<Effort>(last)).exhaustive_steps);
   }
 
  private:
@@ -212,7 +213,7 @@ Workload workload_of(std::span<const Plan> plans, const SearchOptions& options) 
   }
   most.batch = most.problem;
   for (int effort = 0; effort <= last_effort(options); ++effort) {
-    const Pass pass = pass_for(effort, options);
+    const Pass pass = with_starts(pass_of(static_cast<Effort>(effort)), options);
     most.placements = std::max(most.placements, pass.most_walks);
     for (const Stage& stage : {pass.blocks, pass.splits, pass.tasks}) {
       most.batch.tasks = std::max<std::int64_t>(most.batch.tasks, stage.work);

@@ -1,0 +1,134 @@
+#!/usr/bin/env python3
+"""Hold the kernels to their budgets, by an emulator's counts. Nothing here is a time.
+
+    kernel_counts.py EMULATOR BUILD_DIR
+
+BUILD_DIR has podfit and window_probe, built for the emulator. The exit status is 1 on a miss.
+"""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+MULTIPROCESSORS = 132
+BLOCKS_ON_EACH = 4
+KERNELS = ("search_windows", "select_winners", "score", "price_swaps", "apply_best_swap")
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    value: float
+    limit: float | None = None
+    at_least: bool = False
+
+    def is_met(self) -> bool:
+        if self.limit is None:
+            return True
+        return self.value >= self.limit if self.at_least else self.value <= self.limit
+
+    def row(self) -> str:
+        budget = "" if self.limit is None else f"{'≥' if self.at_least else '≤'} {self.limit:,g}"
+        return f"| {self.name} | {self.value:,g} | {budget}{'' if self.is_met() else ', missed'} |"
+
+
+@dataclass(frozen=True)
+class Run:
+    """What a program printed, and what the emulator counted."""
+
+    output: str
+    stats: str
+
+    def section(self, kernel: str) -> str:
+        """A kernel's lines, or with no name those of the whole program."""
+        if not kernel:
+            return self.stats[self.stats.index("\ntotal ") :]
+        return self.stats[self.stats.index(f"::{kernel}(") :]
+
+    def count(self, key: str, kernel: str = "") -> int:
+        return int(re.findall(rf"\b{key}=(\d+)", self.section(kernel))[0])
+
+    def blocks(self, kernel: str) -> int:
+        across, down = re.findall(r"grid=\((\d+),(\d+)", self.section(kernel))[0]
+        return int(across) * int(down)
+
+    def over_ideal(self, kernel: str) -> Check:
+        ratio = self.count("global_sectors", kernel) / self.count("ideal_sectors", kernel)
+        return Check(f"Global accesses over the ideal, `{kernel}`", round(ratio, 2), 1.5)
+
+
+@dataclass(frozen=True)
+class Emulator:
+    program: Path
+    build: Path
+    scratch: Path
+
+    def run(self, *command: object) -> Run:
+        stats = self.scratch / "stats"
+        stats.unlink(missing_ok=True)
+        options = ("--no-races", "--sms", MULTIPROCESSORS, "--stats", stats)
+        return Run(output_of(self.program, *options, *command), stats.read_text())
+
+    def probe(self, *arguments: object) -> Run:
+        return self.run(self.build / "bench/micro/window_probe", *arguments)
+
+    def place(self, *arguments: object) -> Run:
+        files = ("--cluster", self.scratch / "cluster.json", "--job", self.scratch / "job.json")
+        options = ("--backend", "cuda", "--format", "json")
+        return self.run(self.build / "podfit", "place", *files, *options, *arguments)
+
+
+def output_of(*command: object) -> str:
+    words = [str(word) for word in command]
+    return subprocess.run(words, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+def window_checks(emulator: Emulator) -> Iterator[Check]:
+    for tasks, pods, limit in ((128, 8, 1000), (256, 16, None)):
+        run = emulator.probe(tasks, pods, 2 * tasks, 16)  # the patience of `max`
+        each = run.count("warp_instructions", "search_windows") // int(run.output)
+        name = f"Warp instructions an iteration, with tiling, at {tasks} tasks by {pods} Pods"
+        yield Check(name, each, limit)
+    blocks = emulator.probe(16, 2, 0, "max").blocks("search_windows")
+    yield Check("Thread blocks at `max`, for one window", blocks, MULTIPROCESSORS * BLOCKS_ON_EACH, True)
+
+
+def search_checks(emulator: Emulator) -> Iterator[Check]:
+    case = ("--shape", "kimi-k2", "--ranks", 4096, "--preset", "nvl72", "--fan-outs", 8)
+    output_of(emulator.build / "podfit", "generate", "--out", emulator.scratch, *case)
+    search = emulator.place("--effort", "normal", "--starts", 64)
+    first_shapes = emulator.place("--effort", "normal", "--rounds", 0)
+    descent = emulator.place("--policy", "two-stage", "--rounds", 4)
+    for kernel in KERNELS:
+        yield (descent if "swap" in kernel else search).over_ideal(kernel)
+    yield Check("Allocations after the first", search.count("mallocs") - 1, 0)
+    waits = search.count("host_syncs") - first_shapes.count("host_syncs")
+    yield Check("Host waits a round", round(waits / json.loads(search.output)["rounds"], 2), 1)
+
+
+def spill_check(build: Path) -> Check:
+    usage = output_of("cuobjdump", "--dump-resource-usage", build / "podfit")
+    sizes = [int(size) for size in re.findall(r"\b(?:STACK|LOCAL):(\d+)", usage)]
+    return Check("Bytes of stack or spills, in the worst kernel", max(sizes), 0)
+
+
+def main() -> int:
+    if len(sys.argv) != 3:
+        print(__doc__, file=sys.stderr)
+        return 2
+    program, build = (Path(word).resolve() for word in sys.argv[1:])
+    with tempfile.TemporaryDirectory() as scratch:
+        emulator = Emulator(program, build, Path(scratch))
+        checks = [*window_checks(emulator), *search_checks(emulator), spill_check(build)]
+    print("| Count | Value | Budget |\n|---|---:|---|")
+    print("\n".join(check.row() for check in checks))
+    return 0 if all(check.is_met() for check in checks) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

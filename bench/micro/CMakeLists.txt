@@ -1,0 +1,12 @@
+podfit_component(torus SOURCES torus.cpp USES podfit_search)
+
+add_executable(window_probe window_probe.cpp)
+target_link_libraries(window_probe PRIVATE podfit_torus)
+
+find_package(benchmark CONFIG QUIET)
+if(benchmark_FOUND)
+  add_executable(inner_loops inner_loops.cpp)
+  target_link_libraries(inner_loops PRIVATE podfit_torus benchmark::benchmark)
+else()
+  message(STATUS "No Google Benchmark: leaving out inner_loops")
+endif()

@@ -1,0 +1,46 @@
+#include "torus.hpp"
+
+#include <string>
+
+#include "search/plan.hpp"
+#include "search/task_graph.hpp"
+
+namespace podfit {
+namespace {
+
+constexpr int kWidth = 16;
+
+Cluster even_cluster(int pods, int nodes) {
+  std::vector<Pod> list(pods);
+  for (int pod = 0; pod < pods; ++pod) {
+    list[pod].name = std::to_string(pod);
+    for (int node = 0; node < nodes; ++node) {
+      list[pod].nodes.push_back({std::to_string(pod * nodes + node), 1, 1});
+    }
+  }
+  return {{{"pod", 1}}, std::move(list)};
+}
+
+}  // namespace
+
+Job torus_job(int tasks) {
+  return {tasks,
+          1,
+          {{"rows", MeshGroups{Pattern::kRing, kWidth, 1, 2000}},
+           {"columns", MeshGroups{Pattern::kRing, tasks / kWidth, kWidth, 1000}}}};
+}
+
+TorusWindow::TorusWindow(int tasks, int pods, int patience) {
+  const Graph graph = build_task_graph(torus_job(tasks), 1);
+  const std::vector<Site> sites = find_sites(even_cluster(pods, tasks / pods), {tasks, 1});
+  const Plan plan(graph, sites.front(), nullptr);
+  const Walk walk(plan.of_tasks(), plan.best_fit_blocks());
+  WindowPicker picker;
+  picker.pick(walk, {pods, pods, 8}, 0);
+  GridRegion outline;
+  batch_.add(picker.picks().front(), 0, patience);
+  batch_.allocate();
+  batch_.fill(0, walk, picker, picker.picks().front(), outline);
+}
+
+}  // namespace podfit

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "podfit/cluster.hpp"
+#include "podfit/job.hpp"
+#include "search/batch.hpp"
+
+namespace podfit {
+
+/// A job of one-rank tasks on a torus, 16 wide, whose rows are twice as heavy as its columns.
+[[nodiscard]] Job torus_job(int tasks);
+
+/// One window: that job on Pods of one size with no room to spare, placed in rank order.
+class TorusWindow {
+ public:
+  TorusWindow(int tasks, int pods, int patience);
+
+  [[nodiscard]] BatchView view(const Starts& starts = {}) const { return batch_.view(starts); }
+  [[nodiscard]] Extent extent() const { return batch_.extent(); }
+
+ private:
+  Batch batch_;
+};
+
+}  // namespace podfit

@@ -8,6 +8,7 @@ BUILD_DIR has podfit and window_probe, built for the emulator. The exit status i
 
 import json
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -111,10 +112,17 @@ def search_checks(emulator: Emulator) -> Iterator[Check]:
     yield Check("Host waits a round", round(waits / json.loads(search.output)["rounds"], 2), 1)
 
 
-def spill_check(build: Path) -> Check:
-    usage = output_of("cuobjdump", "--dump-resource-usage", build / "podfit")
-    sizes = [int(size) for size in re.findall(r"\b(?:STACK|LOCAL):(\d+)", usage)]
-    return Check("Bytes of stack or spills, in the worst kernel", max(sizes), 0)
+def spill_check(build: Path, scratch: Path) -> Check:
+    """Compile the kernels again as the build did, for the assembler's report."""
+    spills: list[int] = []
+    for unit in json.loads((build / "compile_commands.json").read_text()):
+        if not unit["file"].endswith("_kernels.cu"):
+            continue
+        command = [*shlex.split(unit["command"]), "--resource-usage"]
+        command[command.index("-o") + 1] = str(scratch / "kernels.o")
+        done = subprocess.run(command, cwd=unit["directory"], check=True, capture_output=True)
+        spills += map(int, re.findall(rb"(\d+) bytes spill", done.stdout + done.stderr))
+    return Check("Bytes spilled, in the worst kernel", max(spills), 0)
 
 
 def main() -> int:
@@ -124,7 +132,8 @@ def main() -> int:
     program, build = (Path(word).resolve() for word in sys.argv[1:])
     with tempfile.TemporaryDirectory() as scratch:
         emulator = Emulator(program, build, Path(scratch))
-        checks = [*window_checks(emulator), *search_checks(emulator), spill_check(build)]
+        checks = [*window_checks(emulator), *search_checks(emulator)]
+        checks.append(spill_check(build, emulator.scratch))
     print("| Count | Value | Budget |\n|---|---:|---|")
     print("\n".join(check.row() for check in checks))
     return 0 if all(check.is_met() for check in checks) else 1

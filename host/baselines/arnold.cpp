@@ -1,7 +1,7 @@
 #include <algorithm>
-#include <functional>
 #include <limits>
 #include <numeric>
+#include <utility>
 
 #include "baselines/rules.hpp"
 #include "baselines/stock.hpp"
@@ -45,7 +45,7 @@ std::vector<std::vector<Share>> arnold_packings(const Request& request, int grou
   const auto free = [&](int pod) { return request.free[0][pod]; };
   std::vector<int> pods(request.topology.pods());
   std::iota(pods.begin(), pods.end(), 0);
-  std::ranges::stable_sort(pods, std::greater{}, free);
+  std::ranges::sort(pods, {}, [&](int pod) { return std::pair(-free(pod), pod); });
   std::size_t fewest = 0;
   for (std::int64_t room = 0; room < request.tasks; ++fewest) room += free(pods[fewest]);
 

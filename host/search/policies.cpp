@@ -69,7 +69,7 @@ class Placer {
                               [&] { return means.budget.is_interrupted(); });
     means.budget.count(swaps, swaps);
     blocks.cost = pricing.total(blocks.pod_of.data());
-    Outcome descended{&sites_.front(), first_plan_.expand(blocks)};
+    const Outcome descended{&sites_.front(), first_plan_.expand(blocks)};
     return descended.solution.cost < best_fit_.solution.cost ? descended : best_fit_;
   }
 

@@ -20,7 +20,7 @@ gpu-bundle: configure
 	  grep -Ev '/lib(c|m|dl|rt|pthread|cuda)\.so' | xargs cp -L -t $(BUNDLE)/lib
 	for ranks in $(BUNDLE_RANKS); do \
 	  $(BUILD)/podfit generate --out $(BUNDLE)/cases/$$ranks --shape deepseek-v3 --ranks $$ranks \
-	    --preset nvl72 --fan-outs 32 > /dev/null || exit; \
+	    --fan-outs 16 > /dev/null || exit; \
 	done
 	@du -sh $(BUNDLE)
 

@@ -97,6 +97,7 @@ std::string to_json(const Placed& placed) {
   const SearchReport& report = placed.report;
   Json object = describe(placed.evaluated);
   object["best_fit_cost"] = placed.best_fit_cost;
+  object["lower_bound"] = placed.lower_bound;
   object["policy"] = option_word(placed.options.policy);
   object["seed"] = placed.options.seed;
   object["backend"] = report.backend == Backend::kCuda ? "cuda" : "cpu";
@@ -108,6 +109,7 @@ std::string to_json(const Placed& placed) {
   object["interrupted"] = report.cancelled;
   object["solve_ms"] = to_microsecond(report.solve_ms);
   object["startup_ms"] = to_microsecond(report.startup_ms);
+  object["bound_ms"] = to_microsecond(placed.bound_ms);
   Json& nodes = object["nodes"];
   for (const NodeId id : placed.evaluated.placement.nodes) {
     nodes.push_back(placed.evaluated.cluster.node(id).name);

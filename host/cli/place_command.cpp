@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <chrono>
 #include <ostream>
 
 #include "cli/command.hpp"
@@ -10,6 +11,7 @@
 #include "cli/search_options.hpp"
 #include "core/blame.hpp"
 #include "core/text.hpp"
+#include "podfit/bound.hpp"
 #include "podfit/error.hpp"
 #include "podfit/evaluate.hpp"
 #include "podfit/solver.hpp"
@@ -56,10 +58,17 @@ void run_place(const Arguments& arguments, const Console& console) {
     return search_until_interrupted(Solver(threads), cluster, job, options, console);
   });
   if (result.report.cancelled) console.err << "podfit: interrupted; this is the best so far\n";
+
+  const auto start = std::chrono::steady_clock::now();
+  const Cost bound = blame(inputs, [&] { return lower_bound(cluster, job); });
+  const std::chrono::duration<double, std::milli> bound_time =
+      std::chrono::steady_clock::now() - start;
   output.deliver({.evaluated = {cluster, spec, result.placement, verify(cluster, job, result)},
                   .options = options,
                   .report = result.report,
-                  .best_fit_cost = result.best_fit_cost},
+                  .best_fit_cost = result.best_fit_cost,
+                  .lower_bound = bound,
+                  .bound_ms = bound_time.count()},
                  console.out);
 }
 

@@ -26,6 +26,8 @@ struct Placed {
   const SearchOptions& options;
   const SearchReport& report;
   Cost best_fit_cost = 0;
+  Cost lower_bound = 0;
+  double bound_ms = 0;
 };
 
 struct TrafficSummary {

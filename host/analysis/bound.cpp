@@ -1,0 +1,133 @@
+#include "podfit/bound.hpp"
+
+#include <algorithm>
+#include <array>
+#include <span>
+#include <vector>
+
+#include "analysis/boundaries.hpp"
+#include "analysis/graph_cuts.hpp"
+#include "analysis/mesh.hpp"
+#include "analysis/mesh_fit.hpp"
+#include "analysis/room.hpp"
+#include "podfit/error.hpp"
+#include "search/task_graph.hpp"
+
+namespace podfit {
+namespace {
+
+/// A mesh that is heavier than the graph gains where those edges are cut, and loses all that it
+/// adds. The heaviest axis is seldom cut, so it stays near its lightest.
+constexpr std::array<Sixteenths, 3> kHeavierFits = {{{0, 2}, {0, 8}, {2, 8}}};
+
+/// The bound that one mesh gives for a graph: the mesh's own, less the weight that the graph lacks.
+class MeshBound {
+ public:
+  MeshBound(Mesh mesh, const Graph& graph, std::span<const Room> rooms)
+      : mesh_(std::move(mesh)),
+        rooms_(rooms),
+        shared_(shared_weight(mesh_, graph)),
+        lacking_(mesh_.total_weight() - shared_) {
+    const Cost steps = std::ranges::max_element(rooms, {}, &Room::all_steps)->all_steps();
+    for (; boundary_scale(mesh_) > kMaxCost / 8 / steps; unit_ *= 2) halve_weights();
+    value_ = with_shift(0);
+  }
+
+  [[nodiscard]] Bytes shared() const { return shared_; }
+  [[nodiscard]] WideCost value() const { return value_; }
+
+  /// The bound is about concave in the shift, so the first step that gains nothing is the last.
+  void tune_shift() {
+    for (int quarters = 1; quarters < 4; ++quarters) {
+      const WideCost next = with_shift(quarters);
+      if (next <= value_) break;
+      value_ = next;
+    }
+  }
+
+ private:
+  void halve_weights() {
+    for (MeshAxis& axis : mesh_.axes) {
+      for (Bytes* weight : {&axis.clique, &axis.ring, &axis.chain, &axis.tour}) *weight /= 2;
+    }
+  }
+
+  [[nodiscard]] WideCost with_shift(int quarters) const {
+    int largest = 1;
+    for (const Room& room : rooms_) largest = std::max(largest, room.largest_part());
+    const Boundaries boundaries = least_boundaries(mesh_, largest, quarters);
+    WideCost least = kMaxCost;
+    for (const Room& room : rooms_) {
+      const Cost twice = room.least_sum(boundaries.least) - room.all_steps() * boundaries.surplus;
+      const Cost in_units = divide_up<Cost>(std::max<Cost>(twice, 0), 2);
+      least = std::min(least, in_units * unit_ - room.all_steps() * lacking_);
+    }
+    return least;
+  }
+
+  Mesh mesh_;
+  std::span<const Room> rooms_;
+  Bytes shared_;
+  WideCost lacking_;
+  WideCost unit_ = 1;  // of the mesh's weights, which are scaled down where 64 bits are too few
+  WideCost value_ = 0;
+};
+
+WideCost shapeless_bound(const Graph& graph, std::span<const Room> rooms) {
+  const GraphCuts cuts(graph);
+  WideCost least = kMaxCost;
+  for (const Room& room : rooms) {
+    WideCost cost = 0;
+    for (int tier = 0; tier < room.tiers(); ++tier) {
+      if (room.step(tier) == 0) continue;
+      const Bytes cut = cuts.least_cut(room.fewest_parts(tier), room.largest_part(tier));
+      cost += WideCost{room.step(tier)} * cut;
+    }
+    least = std::min(least, cost);
+  }
+  return least;
+}
+
+Bytes total_weight(const Graph& graph) {
+  Bytes both_ends = 0;
+  for (int task = 0; task < graph.size(); ++task) {
+    for (const Edge& edge : graph.edges(task)) both_ends += edge.weight;
+  }
+  return both_ends / 2;
+}
+
+WideCost best_bound(const Graph& graph, std::span<const Room> rooms) {
+  const Bytes total = total_weight(graph);
+  const MeshFitter fitter(graph);
+  Mesh last_tried = fitter.fit({});
+  MeshBound best(last_tried, graph, rooms);
+  Bytes explained = best.shared();
+  const bool lightest_is_exact = explained == total;
+  for (const Sixteenths quantiles : kHeavierFits) {
+    if (lightest_is_exact) break;
+    const Mesh mesh = fitter.fit(quantiles);
+    if (mesh == last_tried) continue;
+    last_tried = mesh;
+    const MeshBound next(mesh, graph, rooms);
+    explained = std::max(explained, next.shared());
+    if (next.value() > best.value()) best = next;
+  }
+  best.tune_shift();
+  // Sorting all edges is the slowest step, and gains nothing on a graph that is mostly a mesh.
+  if (best.value() > 0 && explained >= total - total / 4) return best.value();
+  return std::max(best.value(), shapeless_bound(graph, rooms));
+}
+
+}  // namespace
+
+Cost lower_bound(const Cluster& cluster, const Job& job) {
+  validate(job);
+  const Demand demand{job.ranks,
+                      job.ranks_per_node != 0 ? job.ranks_per_node : cluster.usual_node_size()};
+  const std::vector<Room> rooms = find_rooms(cluster, demand);
+  if (rooms.empty()) throw NoFitError("no fabric of the cluster has room for the job");
+  if (std::ranges::any_of(rooms, [](const Room& room) { return room.all_steps() == 0; })) return 0;
+  return static_cast<Cost>(best_bound(build_task_graph(job, demand.ranks_per_task), rooms));
+}
+
+}  // namespace podfit

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "podfit/cluster.hpp"
+#include "podfit/job.hpp"
+#include "podfit/types.hpp"
+
+namespace podfit {
+
+/// No placement of the job on the cluster costs less than this. It holds for any traffic, but is
+/// close only where the tasks form a mesh; docs/bound.md has the argument. It needs no search, and
+/// is the same on every machine. Throws InputError for an invalid job, or NoFitError.
+[[nodiscard]] Cost lower_bound(const Cluster& cluster, const Job& job);
+
+}  // namespace podfit

@@ -50,10 +50,11 @@ class Tiler {
     inner_ = upright ? region.rows : region.columns;
     outer_backward_ = random_.one_in(2);
     inner_backward_ = random_.one_in(2);
-    stretch_ = random_.between(10, 22);
-    jitter_ = random_.below(8);
+    stretch_ = random_.one_in(4) ? random_.between(8, 40) : random_.between(10, 22);
+    jitter_ = random_.below(4);
     lookahead_ = 1 << random_.below(4);
     thrift_ = random_.below(5);
+    plans_pairs_ = random_.one_in(2);
   }
 
   PODFIT_HD void tile(Index* part_of) {
@@ -73,7 +74,9 @@ class Tiler {
   }
 
  private:
-  static constexpr int kLongestLook = 256;  // into the queue, which keeps the time linear
+  // How far into the queue a choice looks, which keeps the time linear.
+  static constexpr int kLongestLook = 256;
+  static constexpr int kPairLook = 16;
 
   [[nodiscard]] PODFIT_HD int outer_cell(int place) const {
     return outer_.order[outer_backward_ ? region_.cells - 1 - place : place];
@@ -130,20 +133,51 @@ class Tiler {
     return end;
   }
 
-  /// Brings to the queue's head the tightest part that ends the strip, if the head can end it, and
-  /// otherwise the nearby part that best fills whole lines.
-  PODFIT_HD void choose_part(int missing, int thickness) {
+  /// The place in the queue of the tightest part that has `missing` cells, as the head has.
+  [[nodiscard]] PODFIT_HD int tightest_part(int missing) const {
     int chosen = taken_;
+    for (int place = taken_ + 1; place < lesser(taken_ + kLongestLook, region_.parts); ++place) {
+      if (capacity_at(place) >= missing && capacity_at(place) < capacity_at(chosen)) chosen = place;
+    }
+    return chosen;
+  }
+
+  /// The place of the first of the two nearby parts that hold `missing` cells with the least waste.
+  [[nodiscard]] PODFIT_HD int tightest_pair(int missing) const {
+    const int end = lesser(taken_ + kPairLook, region_.parts);
+    int chosen = taken_;
+    int least = region_.cells;
+    for (int first = taken_; first < end && least > 0; ++first) {
+      const int rest = missing - capacity_at(first);
+      for (int second = first + 1; second < end && rest > 0; ++second) {
+        const int waste = capacity_at(second) - rest;
+        if (waste < 0 || waste >= least) continue;
+        least = waste;
+        chosen = first;
+      }
+    }
+    return chosen;
+  }
+
+  /// The place of the nearby part, not much smaller than the head, that best fills whole lines.
+  [[nodiscard]] PODFIT_HD int evenest_part(int thickness) const {
+    int chosen = taken_;
+    for (int place = taken_ + 1; place < lesser(taken_ + lookahead_, region_.parts); ++place) {
+      if (4 * capacity_at(place) < 3 * capacity_at(taken_)) continue;
+      if (capacity_at(place) % thickness < capacity_at(chosen) % thickness) chosen = place;
+    }
+    return chosen;
+  }
+
+  /// Brings a strip's next part to the head of the queue.
+  PODFIT_HD void choose_part(int missing, int thickness) {
+    int chosen = 0;
     if (capacity_at(taken_) >= missing) {
-      for (int place = taken_ + 1; place < lesser(taken_ + kLongestLook, region_.parts); ++place) {
-        if (capacity_at(place) >= missing && capacity_at(place) < capacity_at(chosen))
-          chosen = place;
-      }
+      chosen = tightest_part(missing);
+    } else if (plans_pairs_ && 2 * capacity_at(taken_) >= missing) {
+      chosen = tightest_pair(missing);
     } else {
-      for (int place = taken_ + 1; place < lesser(taken_ + lookahead_, region_.parts); ++place) {
-        if (4 * capacity_at(place) < 3 * capacity_at(taken_)) continue;
-        if (capacity_at(place) % thickness < capacity_at(chosen) % thickness) chosen = place;
-      }
+      chosen = evenest_part(thickness);
     }
     for (; chosen > taken_; --chosen) trade(memory_.queue[chosen], memory_.queue[chosen - 1]);
   }
@@ -206,10 +240,11 @@ class Tiler {
   Axis<Index> inner_;  // and a part is a run of these within it
   bool outer_backward_ = false;
   bool inner_backward_ = false;
-  int stretch_ = 0;    // of the ideal thickness, in sixteenths
-  int jitter_ = 0;     // how far each strip may stray from that
-  int lookahead_ = 0;  // in the queue, for a part that fills whole lines
-  int thrift_ = 0;     // how much capacity a straight cut may waste, in quarters
+  int stretch_ = 0;           // of the ideal thickness, in sixteenths
+  int jitter_ = 0;            // how far each strip may stray from that
+  int lookahead_ = 0;         // in the queue, for a part that fills whole lines
+  int thrift_ = 0;            // how much capacity a straight cut may waste, in quarters
+  bool plans_pairs_ = false;  // it picks the last two parts of a strip together
 
   int taken_ = 0;           // parts that have a strip
   std::int64_t slack_ = 0;  // capacity in the queue beyond the cells that have no strip

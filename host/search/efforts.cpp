@@ -6,11 +6,12 @@ namespace podfit {
 namespace {
 
 constexpr WindowSizes kSmall = {.least_pods = 4, .most_pods = 8, .crossing = 2};
+constexpr WindowSizes kMedium = {.least_pods = 4, .most_pods = 12, .crossing = 2};
 constexpr WindowSizes kMixed = {.least_pods = 4, .most_pods = 16, .crossing = 2};
 constexpr WindowSizes kLarge = {.least_pods = 16, .most_pods = 16, .crossing = 8};
 
 constexpr Pass kFast = {
-    .tilings = 16,
+    .tilings = 24,
     .partition_tries = 1,
     .margin = 5,
     .most_walks = 1,
@@ -20,11 +21,11 @@ constexpr Pass kFast = {
 };
 
 constexpr Pass kNormal = {
-    .tilings = 32,
+    .tilings = 48,
     .partition_tries = 4,
     .margin = 5,
     .most_walks = 8,
-    .blocks = {16, 1024, {.sizes = kMixed, .window_starts = 2, .tilings = 2, .patience = 2}},
+    .blocks = {18, 1024, {.sizes = kMedium, .window_starts = 2, .tilings = 4, .patience = 2}},
     .splits = {4, 1024, {.sizes = kLarge, .window_starts = 2, .patience = 8}},
     .tasks = {1, 0, {.sizes = kSmall, .patience = 1}},
     .exhaustive_steps = 1 << 16,
@@ -37,7 +38,7 @@ constexpr Pass kBest = {
     .most_walks = 16,
     .blocks = {300,
                2048,
-               {.sizes = kMixed, .window_starts = 3, .tilings = 2, .patience = 4, .tolerance = 16}},
+               {.sizes = kMixed, .window_starts = 3, .tilings = 2, .patience = 4, .tolerance = 8}},
     .splits = {20, 8192, {.sizes = kLarge, .window_starts = 2, .patience = 16}},
     .tasks = {20, 1024, {.sizes = kMixed, .patience = 8}},
     .exhaustive_steps = 1 << 20,
@@ -58,7 +59,7 @@ constexpr Pass kMax = {
                 .round_starts = kGpuStarts,
                 .tilings = 4,
                 .patience = 32,
-                .tolerance = 16}},
+                .tolerance = 8}},
     .splits = {20,
                16384,
                {.sizes = kLarge, .window_starts = 64, .round_starts = kGpuStarts, .patience = 32}},

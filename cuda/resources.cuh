@@ -77,7 +77,7 @@ class Arena {
   /// A piece that will hold these values after `upload`.
   template <typename Value>
   Value* stage(const Value* values, std::size_t count) {
-    Value* piece = take<Value>(count);
+    auto* piece = take<Value>(count);
     if (count > 0) std::memcpy(twin_of(piece), values, count * sizeof(Value));
     return piece;
   }

@@ -122,7 +122,7 @@ class WarpSearch {
       for (int first = 0; first < tasks_; first += kWarp) {
         const int task = first + lane_id();
         const bool is_here = task < tasks_ && memory_.pod_of[task] == pod;
-        const unsigned here = __ballot_sync(kAllLanes, is_here);
+        const unsigned here = __ballot_sync(kAllLanes, static_cast<int>(is_here));
         if (is_here) {
           const int seat = load + __popc(here & ((1U << lane_id()) - 1));
           memory_.members[first_seat + seat] = task;

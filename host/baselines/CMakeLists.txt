@@ -1,4 +1,3 @@
-# The baselines read the search's topology and graph, and its policies call them.
 podfit_component(baselines
   SOURCES arnold.cpp baselines.cpp kueue.cpp slurm_block.cpp slurm_tree.cpp
-  USES podfit_search)
+  USES podfit_graph)

@@ -19,46 +19,64 @@ int aspect_of(Bytes between, Bytes along) {
       std::clamp<__int128>(__int128{between} * kSquareAspect / along, 1, kMost));
 }
 
-/// Measures a sample of the graph against one width.
-std::optional<Grid> fit_width(const Graph& graph, int width) {
-  Grid grid{{width}, {graph.size() / width}};
-  Bytes total = 0;
-  Bytes stray = 0;
-  Bytes side_by_side = 0;
-  int joined = 0;  // sampled vertices with an edge to the next line on the outer axis
-  const int samples = std::min(kSamples, graph.size());
-  Random random(0);
-  for (int sample = 0; sample < samples; ++sample) {
-    const int vertex = samples == graph.size() ? sample : random.below(graph.size());
+/// Measures sampled vertices against one width.
+class GridFit {
+ public:
+  GridFit(const Graph& graph, int width) : graph_(graph), grid_{{width}, {graph.size() / width}} {}
+
+  void add(int vertex) {
+    const int width = grid_.columns.lines;
     bool is_joined = false;
-    for (const Edge& edge : graph.edges(vertex)) {
+    for (const Edge& edge : graph_.edges(vertex)) {
       const int across = std::abs(edge.to % width - vertex % width);
       const int down = std::abs(edge.to / width - vertex / width);
-      total = saturating_add(total, edge.weight);
+      total_ = saturating_add(total_, edge.weight);
       if (across != 0 && down != 0) {
-        stray = saturating_add(stray, edge.weight);
+        stray_ = saturating_add(stray_, edge.weight);
         continue;
       }
-      Grid::Direction& direction = down == 0 ? grid.columns : grid.rows;
+      Grid::Direction& direction = down == 0 ? grid_.columns : grid_.rows;
       const int steps = std::min(across + down, direction.lines - across - down);
       direction.weight = saturating_add(direction.weight, saturating_multiply(edge.weight, steps));
-      if (steps == 1) side_by_side = saturating_add(side_by_side, edge.weight);
-      is_joined |= (grid.rows.lines > 1 ? down : across) == 1;
+      if (steps == 1) side_by_side_ = saturating_add(side_by_side_, edge.weight);
+      is_joined |= (grid_.rows.lines > 1 ? down : across) == 1;
     }
-    if (is_joined) ++joined;
+    ++samples_;
+    if (is_joined) ++joined_;
   }
-  if (stray > total / 8 || 4 * joined < 3 * samples) return std::nullopt;
 
-  for (Grid::Direction* direction : {&grid.columns, &grid.rows}) {
-    direction->weight =
-        divide_up<Bytes>(direction->weight, direction->lines > 2 ? 2 * samples : samples);
+  [[nodiscard]] std::optional<Grid> result() const {
+    if (stray_ > total_ / 8 || 4 * joined_ < 3 * samples_) return std::nullopt;
+    Grid grid = grid_;
+    for (Grid::Direction* direction : {&grid.columns, &grid.rows}) {
+      const int neighbours = direction->lines > 2 ? 2 : 1;
+      direction->weight = divide_up<Bytes>(direction->weight, neighbours * samples_);
+    }
+    for (const Edge& edge : graph_.edges(0)) {
+      grid.columns.wraps |= edge.to == grid.columns.lines - 1;
+      grid.rows.wraps |= edge.to == graph_.size() - grid.columns.lines;
+    }
+    grid.is_plain = side_by_side_ >= total_ - total_ / 16;
+    return grid;
   }
-  for (const Edge& edge : graph.edges(0)) {
-    grid.columns.wraps |= edge.to == width - 1;
-    grid.rows.wraps |= edge.to == graph.size() - width;
+
+ private:
+  const Graph& graph_;
+  Grid grid_;
+  Bytes total_ = 0;
+  Bytes stray_ = 0;  // on edges that are in neither a row nor a column
+  Bytes side_by_side_ = 0;
+  int samples_ = 0;
+  int joined_ = 0;  // samples with an edge to the next line on the outer axis
+};
+
+std::optional<Grid> fit_width(const Graph& graph, int width) {
+  GridFit fit(graph, width);
+  Random random(0);
+  for (int sample = 0; sample < std::min(kSamples, graph.size()); ++sample) {
+    fit.add(graph.size() <= kSamples ? sample : random.below(graph.size()));
   }
-  grid.is_plain = side_by_side >= total - total / 16;
-  return grid;
+  return fit.result();
 }
 
 }  // namespace

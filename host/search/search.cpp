@@ -166,7 +166,7 @@ class Search {
   /// Stage 4. Copies fill any places that are left, since each then meets different windows.
   void refine(std::vector<Contender>& field, const Stage& stage, int most_walks) {
     const int places = std::min(stage.work / field.front().walk.problem().work(), most_walks);
-    for (int next = 0; std::ssize(field) < places; ++next) field.push_back(Contender(field[next]));
+    for (int next = 0; std::ssize(field) < places; ++next) field.push_back(field[next]);
     race(field, {stage, most_walks});
     offer(field.front().plan, field.front().walk.best());
   }

@@ -132,7 +132,7 @@ std::vector<Site> find_sites(const Cluster& cluster, Demand demand) {
   const std::size_t most = is_small ? kSmallJobSites : kLargeJobSites;
   std::vector<Site> sites;
   for (const Fabric& fabric : fabrics_that_fit(cluster, demand)) {
-    Site plain = site_of(cluster, fabric.offers);
+    const Site plain = site_of(cluster, fabric.offers);
     const bool fits_plainly = fabric.tasks >= demand.tasks();
     if (fits_plainly) sites.push_back(plain);
     if (fits_plainly && !is_small) continue;

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "analysis/boundaries.hpp"
@@ -88,17 +90,22 @@ WideCost shapeless_bound(const Graph& graph, std::span<const Room> rooms) {
   return least;
 }
 
-Bytes total_weight(const Graph& graph) {
-  Bytes both_ends = 0;
+/// The weight at the tasks of each run of `size`, which counts an edge at both its ends.
+std::vector<Bytes> stage_weights(const Graph& graph, int size) {
+  std::vector<Bytes> weights(graph.size() / size);
   for (int task = 0; task < graph.size(); ++task) {
-    for (const Edge& edge : graph.edges(task)) both_ends += edge.weight;
+    Bytes& weight = weights[task / size];
+    for (const Edge& edge : graph.edges(task)) weight += edge.weight;
   }
-  return both_ends / 2;
+  return weights;
 }
 
-WideCost best_bound(const Graph& graph, std::span<const Room> rooms) {
-  const Bytes total = total_weight(graph);
-  const MeshFitter fitter(graph);
+bool costs_nothing(std::span<const Room> rooms) {
+  return std::ranges::any_of(rooms, [](const Room& room) { return room.all_steps() == 0; });
+}
+
+WideCost graph_bound(const Graph& graph, const MeshFitter& fitter, std::span<const Room> rooms) {
+  const Bytes total = stage_weights(graph, graph.size()).front() / 2;
   Mesh last_tried = fitter.fit({});
   MeshBound best(last_tried, graph, rooms);
   Bytes explained = best.shared();
@@ -118,6 +125,33 @@ WideCost best_bound(const Graph& graph, std::span<const Room> rooms) {
   return std::max(best.value(), shapeless_bound(graph, rooms));
 }
 
+/// One light stage, such as a first with no experts, drags a whole mesh down. The cut among the
+/// other stages is a bound too. Gives 0 where no stage at either end has under half the median.
+WideCost bound_without_light_ends(const Graph& graph, int stage_size, std::span<const Room> rooms) {
+  if (stage_size == 1) return 0;
+  const std::vector<Bytes> weights = stage_weights(graph, stage_size);
+  std::vector<Bytes> sorted = weights;
+  std::ranges::sort(sorted);
+  const auto is_heavy = [&](Bytes weight) { return weight >= sorted[sorted.size() / 2] / 2; };
+  const auto first = std::ranges::find_if(weights, is_heavy);
+  const auto last = std::find_if(weights.rbegin(), weights.rend(), is_heavy).base();
+  const int tasks = static_cast<int>(last - first) * stage_size;
+  if (tasks == graph.size()) return 0;
+
+  std::vector<Room> roomier;
+  roomier.reserve(rooms.size());
+  for (const Room& room : rooms) roomier.push_back(room.for_fewer(tasks));
+  if (costs_nothing(roomier)) return 0;
+
+  const int first_task = static_cast<int>(first - weights.begin()) * stage_size;
+  std::vector<int> kept(tasks);
+  std::iota(kept.begin(), kept.end(), first_task);
+  std::vector<int> position(graph.size());
+  std::iota(position.begin(), position.end(), -first_task);
+  const Graph middle = subgraph(graph, kept, position);
+  return graph_bound(middle, MeshFitter(middle), roomier);
+}
+
 }  // namespace
 
 Cost lower_bound(const Cluster& cluster, const Job& job) {
@@ -126,8 +160,13 @@ Cost lower_bound(const Cluster& cluster, const Job& job) {
                       job.ranks_per_node != 0 ? job.ranks_per_node : cluster.usual_node_size()};
   const std::vector<Room> rooms = find_rooms(cluster, demand);
   if (rooms.empty()) throw NoFitError("no fabric of the cluster has room for the job");
-  if (std::ranges::any_of(rooms, [](const Room& room) { return room.all_steps() == 0; })) return 0;
-  return static_cast<Cost>(best_bound(build_task_graph(job, demand.ranks_per_task), rooms));
+  if (costs_nothing(rooms)) return 0;
+
+  const Graph graph = build_task_graph(job, demand.ranks_per_task);
+  const MeshFitter fitter(graph);
+  const WideCost bound = std::max(graph_bound(graph, fitter, rooms),
+                                  bound_without_light_ends(graph, fitter.stage_size(), rooms));
+  return static_cast<Cost>(bound);
 }
 
 }  // namespace podfit

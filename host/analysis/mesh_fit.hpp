@@ -21,6 +21,8 @@ class MeshFitter {
   explicit MeshFitter(const Graph& graph);
 
   [[nodiscard]] Mesh fit(Sixteenths quantiles) const;
+  /// The tasks at one position of the outermost axis, which is usually the pipeline.
+  [[nodiscard]] int stage_size() const { return shape_.axes.back().stride; }
 
  private:
   [[nodiscard]] int next_span(int stride) const;

@@ -6,20 +6,24 @@
 #include <utility>
 
 #include "analysis/knapsack.hpp"
+#include "podfit/limits.hpp"
 
 namespace podfit {
 namespace {
 
-int most_tasks(const Pod& pod, Demand demand) {
-  std::int64_t tasks = 0;
-  bool takes_short_task = false;
+struct PodRoom {
+  int tasks = 0;
+  bool takes_short_task = false;  ///< besides those
+};
+
+PodRoom room_in(const Pod& pod, Demand demand) {
+  PodRoom room;
   for (const Node& node : pod.nodes) {
     if (node.free == 0) continue;
-    tasks += node.free / demand.ranks_per_task;
-    takes_short_task |= node.free % demand.ranks_per_task >= demand.last_task_ranks();
+    room.tasks = std::min(room.tasks + node.free / demand.ranks_per_task, limits::kRanks);
+    room.takes_short_task |= node.free % demand.ranks_per_task >= demand.last_task_ranks();
   }
-  if (takes_short_task) ++tasks;
-  return static_cast<int>(std::min<std::int64_t>(tasks, demand.tasks()));
+  return room;
 }
 
 }  // namespace
@@ -39,6 +43,10 @@ Room::Room(Topology topology, std::span<const int> capacity, int tasks)
     }
     steps_[tier] = least - std::exchange(below, least);
   }
+}
+
+Room Room::for_fewer(int tasks) const {
+  return {topology_, std::vector<int>(capacity_[0].begin(), capacity_[0].end()), tasks};
 }
 
 Cost Room::all_steps() const {
@@ -92,14 +100,18 @@ std::vector<Room> find_rooms(const Cluster& cluster, Demand demand) {
   for (int pod = 0; pod < count;) {
     std::vector<int> pods;
     std::vector<int> capacity;
+    std::int64_t whole_tasks = 0;
+    bool takes_short_task = false;
     for (const int fabric = cluster.domain(pod, top);
          pod < count && cluster.domain(pod, top) == fabric; ++pod) {
-      const int tasks = most_tasks(cluster.pods()[pod], demand);
-      if (tasks == 0) continue;
+      const PodRoom room = room_in(cluster.pods()[pod], demand);
+      if (room.tasks == 0 && !room.takes_short_task) continue;
       pods.push_back(pod);
-      capacity.push_back(tasks);
+      capacity.push_back(room.tasks + (room.takes_short_task ? 1 : 0));
+      whole_tasks += room.tasks;
+      takes_short_task |= room.takes_short_task;
     }
-    if (std::accumulate(capacity.begin(), capacity.end(), std::int64_t{0}) >= demand.tasks()) {
+    if (whole_tasks + (takes_short_task ? 1 : 0) >= demand.tasks()) {
       rooms.emplace_back(Topology(cluster, std::move(pods)), capacity, demand.tasks());
     }
   }

@@ -20,6 +20,9 @@ class Room {
   /// `capacity` has an entry for each of the topology's Pods, and they hold `tasks` together.
   Room(Topology topology, std::span<const int> capacity, int tasks);
 
+  /// The same room, for only some of the tasks.
+  [[nodiscard]] Room for_fewer(int tasks) const;
+
   [[nodiscard]] int tiers() const { return topology_.tiers(); }
   /// What crossing this tier surely adds to a distance; 0 if the job need not cross it.
   [[nodiscard]] Cost step(int tier) const { return steps_[tier]; }

@@ -50,8 +50,10 @@ std::optional<std::size_t> Arguments::one_of(std::string_view option,
   if (const auto found = std::ranges::find(names, *value); found != names.end()) {
     return found - names.begin();
   }
-  throw InputError(
-      fmt::format("--{}: unknown value {}; {}", option, quote(*value), suggest(*value, names)));
+  // By its spelling alone, 'gpu' would be taken for 'cpu'.
+  const std::string meant = *value == "gpu" || *value == "GPU" ? "cuda" : *value;
+  throw InputError(fmt::format("--{}: unknown value {}; {}", option, quote(*value),
+                               suggest_and_list(meant, names)));
 }
 
 }  // namespace podfit

@@ -1,5 +1,6 @@
 #include "cli/command.hpp"
 #include "cli/inputs.hpp"
+#include "cli/job_text.hpp"
 #include "cli/output.hpp"
 #include "core/blame.hpp"
 #include "core/text.hpp"
@@ -14,6 +15,7 @@ void run_evaluate(const Arguments& arguments, const Console& console) {
   const std::string file = arguments.required("placement");
   const Cluster cluster = load_cluster(arguments);
   JobSpec spec = load_job(arguments);
+  console.err << layout_warnings(spec);
   const int stated = spec.ranks_per_node();
   const Placement placement =
       read_placement(file, cluster, stated != 0 ? stated : cluster.usual_node_size());

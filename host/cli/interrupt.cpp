@@ -30,11 +30,13 @@ InterruptGuard::InterruptGuard() {
   struct sigaction action{};
   action.sa_handler = on_interrupt;
   action.sa_flags = SA_RESTART;
-  ::sigaction(SIGINT, &action, &previous_);
+  ::sigaction(SIGTERM, &action, &previous_termination_);
+  ::sigaction(SIGINT, &action, &previous_interrupt_);
 }
 
 InterruptGuard::~InterruptGuard() {
-  ::sigaction(SIGINT, &previous_, nullptr);
+  ::sigaction(SIGINT, &previous_interrupt_, nullptr);
+  ::sigaction(SIGTERM, &previous_termination_, nullptr);
 }
 
 const std::atomic<bool>& InterruptGuard::flag() {

@@ -5,8 +5,8 @@
 
 namespace podfit {
 
-/// While this lives, Ctrl-C raises a flag instead of ending the program. Another Ctrl-C, a second
-/// or more after the first, does end it. One at a time.
+/// While this lives, Ctrl-C or SIGTERM raises a flag instead of ending the program. Another, a
+/// second or more after the first, does end it. One at a time.
 class InterruptGuard {
  public:
   InterruptGuard();
@@ -17,7 +17,8 @@ class InterruptGuard {
   [[nodiscard]] static const std::atomic<bool>& flag();
 
  private:
-  struct sigaction previous_{};
+  struct sigaction previous_interrupt_{};
+  struct sigaction previous_termination_{};
 };
 
 }  // namespace podfit

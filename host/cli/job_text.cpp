@@ -21,7 +21,7 @@ std::string layout_text(const ModelJob& job) {
     if (size > 1) text += fmt::format("{} {} x ", axis, size);
   }
   text += fmt::format("dp {}", job.ranks / (sizes.tp * sizes.cp * sizes.pp));
-  return sizes.ep > 1 ? fmt::format("{} with ep {}", text, sizes.ep) : text;
+  return sizes.ep > 1 && job.model.is_moe() ? fmt::format("{} with ep {}", text, sizes.ep) : text;
 }
 
 template <typename Value>
@@ -48,6 +48,27 @@ std::string job_line(const JobSpec& spec) {
     return labelled("Job", {job->model.name, counted(job->ranks, "rank"), layout_text(*job)});
   }
   return labelled("Job", {counted(std::get<Job>(spec.job).ranks, "rank") + " with stated traffic"});
+}
+
+std::string layout_warnings(const JobSpec& spec) {
+  const auto* job = std::get_if<ModelJob>(&spec.job);
+  if (job == nullptr) return "";
+  std::string text;
+  const std::vector<int> layers = chunk_layers(*job);
+  const auto empty = std::ranges::count(layers, 0);
+  if (empty > 0 && job->layers_per_chunk.empty()) {
+    text += fmt::format("podfit: warning: {} has {}, which leaves {} of {} empty\n",
+                        printable(job->model.name), counted(job->model.layers, "layer"),
+                        with_commas(empty),
+                        counted(std::ssize(layers), job->parallel.vpp > 1 ? "chunk" : "stage"));
+  }
+  for (const auto& [axis, size] :
+       {std::pair{"ep", job->parallel.ep}, {"etp", job->parallel.etp.value_or(1)}}) {
+    if (size == 1 || job->model.is_moe()) continue;
+    text += fmt::format("podfit: warning: {} has no experts, so {} {} has no effect\n",
+                        printable(job->model.name), axis, size);
+  }
+  return text;
 }
 
 std::string assumed_lines(const JobSpec& spec) {

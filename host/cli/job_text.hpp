@@ -10,4 +10,7 @@ namespace podfit {
 [[nodiscard]] std::string job_line(const JobSpec& spec);
 [[nodiscard]] std::string assumed_lines(const JobSpec& spec);
 
+/// Lines for standard error, about a layout that is allowed but may not be what was meant.
+[[nodiscard]] std::string layout_warnings(const JobSpec& spec);
+
 }  // namespace podfit

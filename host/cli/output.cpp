@@ -13,12 +13,14 @@ namespace podfit {
 OptionGroup output_options() {
   return {"Output",
           {{"format", "NAME", "table (default) or json"},
-           {"out", "FILE", "Also write the result to a file, as JSON unless --format is given"}}};
+           {"out", "FILE",
+            "Also write the result to a file, as JSON unless --format is given; - is standard "
+            "output"}}};
 }
 
 std::optional<std::filesystem::path> output_file(const Arguments& arguments) {
   const std::optional<std::string> file = arguments.text("out");
-  if (!file) return std::nullopt;
+  if (!file || *file == "-") return std::nullopt;
   for (const std::string_view input : {"cluster", "job", "model", "placement"}) {
     std::error_code absent;
     if (std::filesystem::equivalent(*file, arguments.text(input).value_or(""), absent)) {

@@ -15,7 +15,8 @@ namespace podfit {
 
 [[nodiscard]] OptionGroup output_options();
 
-/// The file of `--out`. Throws InputError if it cannot be written, or is one of the inputs.
+/// The file of `--out`, unless that is `-`, standard output. Throws InputError if it cannot be
+/// written, or is one of the inputs.
 [[nodiscard]] std::optional<std::filesystem::path> output_file(const Arguments& arguments);
 
 /// Where a result goes and in what form. Make it before the work, so that a mistake shows at once.
@@ -27,7 +28,9 @@ class Output {
 
   explicit Output(const Arguments& arguments,
                   std::span<const Choice<Writer>> formats = kCommonFormats)
-      : chosen_(arguments.choice<Writer>("format", formats)), file_(output_file(arguments)) {}
+      : chosen_(arguments.choice<Writer>("format", formats)), file_(output_file(arguments)) {
+    if (!chosen_ && arguments.text("out") == "-") chosen_ = static_cast<Writer>(to_json);
+  }
 
   /// With no `--format`, people get a table and the file gets JSON.
   void deliver(const Result& result, std::ostream& out) const {

@@ -9,6 +9,7 @@
 
 #include "cli/table.hpp"
 #include "core/text.hpp"
+#include "formats/job_keys.hpp"
 #include "podfit/error.hpp"
 
 namespace podfit {
@@ -31,11 +32,17 @@ cxxopts::Options declare(const Command& command) {
   return options;
 }
 
-bool is_switch(const Command& command, std::string_view name) {
-  return std::ranges::any_of(command.groups, [&](const OptionGroup& group) {
+const Option* find_option(const Command& command, std::string_view name) {
+  for (const OptionGroup& group : command.groups) {
     const auto found = std::ranges::find(group.options, name, &Option::name);
-    return found != group.options.end() && found->value_name.empty();
-  });
+    if (found != group.options.end()) return &*found;
+  }
+  return nullptr;
+}
+
+bool is_switch(const Command& command, std::string_view name) {
+  const Option* option = find_option(command, name);
+  return option != nullptr && option->value_name.empty();
 }
 
 /// cxxopts takes a switch's value only after '=', but people also write `--mtp true`.
@@ -61,6 +68,9 @@ std::vector<std::string> attach_truth_values(const Command& command,
   }
   word = word.substr(0, word.find('='));
   const std::string_view name = word.substr(std::min(word.find_first_not_of('-'), word.size()));
+  if (find_option(command, "tp") != nullptr && std::ranges::count(kDerivedSizes, name) > 0) {
+    throw InputError(fmt::format("unknown option {}; {}", quote(word), kDerivedSizesRule));
+  }
   std::vector<std::string> near;
   for (const OptionGroup& group : command.groups) {
     for (const Option& option : group.options) {

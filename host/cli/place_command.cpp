@@ -1,11 +1,14 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <chrono>
+#include <map>
 #include <ostream>
 
 #include "cli/command.hpp"
 #include "cli/inputs.hpp"
 #include "cli/interrupt.hpp"
+#include "cli/job_text.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/search_options.hpp"
@@ -19,6 +22,17 @@
 namespace podfit {
 namespace {
 
+std::int64_t most_free_in_a_fabric(const Cluster& cluster) {
+  std::map<std::string_view, std::int64_t> free;
+  std::int64_t most = 0;
+  for (const Pod& pod : cluster.pods()) {
+    std::int64_t& in_fabric = free[pod.fabric];
+    for (const Node& node : pod.nodes) in_fabric += node.free;
+    most = std::max(most, in_fabric);
+  }
+  return most;
+}
+
 PlaceResult search_until_interrupted(Solver solver, const Cluster& cluster, const Job& job,
                                      SearchOptions options, const Console& console) {
   ProgressLine line(console.err);
@@ -26,7 +40,14 @@ PlaceResult search_until_interrupted(Solver solver, const Cluster& cluster, cons
     options.on_progress = [&](const Progress& progress) { line.show(progress); };
   }
   options.cancel = &InterruptGuard::flag();
-  return solver.place(cluster, job, options);
+  try {
+    return solver.place(cluster, job, options);
+  } catch (const WouldWaitError&) {
+    throw;
+  } catch (const NoFitError& error) {
+    if (most_free_in_a_fabric(cluster) < job.ranks) throw;
+    throw NoFitError(fmt::format("{}; a smaller --ranks-per-node would fit", error.what()));
+  }
 }
 
 /// A wrong placement would waste a cluster's time, so none is printed unchecked.
@@ -48,6 +69,7 @@ void run_place(const Arguments& arguments, const Console& console) {
   const int threads = read_threads(arguments);
   const Cluster cluster = load_cluster(arguments);
   JobSpec spec = load_job(arguments);
+  console.err << layout_warnings(spec);
   spec.assume_ranks_per_node(cluster.usual_node_size());
   const Job job = spec.to_job();
 

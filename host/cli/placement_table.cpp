@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -57,6 +58,10 @@ std::string overview(const Evaluated& evaluated) {
                      labelled("Cost", {with_commas(evaluated.evaluation.traffic.cost)}));
 }
 
+std::string percent_text(double percent) {
+  return percent < 0.05 ? "under 0.1%" : fmt::format("{:.1f}%", percent);
+}
+
 std::string best_fit_line(const Placed& placed) {
   const Cost cost = placed.evaluated.evaluation.traffic.cost;
   const Cost best_fit = placed.best_fit_cost;
@@ -66,10 +71,28 @@ std::string best_fit_line(const Placed& placed) {
   } else if (best_fit > 0) {
     const double change =
         100 * static_cast<double>(cost - best_fit) / static_cast<double>(best_fit);
-    items.push_back(fmt::format("so this placement {} {:.1f}%", change < 0 ? "saves" : "adds",
-                                std::abs(change)));
+    const bool rounds_to_all = cost > 0 && change < -99.9;
+    items.push_back(fmt::format("so this placement {} {}", change < 0 ? "saves" : "adds",
+                                rounds_to_all ? "over 99.9%" : percent_text(std::abs(change))));
   }
   return labelled("Best-Fit", items);
+}
+
+/// Rounds up, so that "at most" stays true.
+std::string bound_line(const Placed& placed) {
+  const Cost cost = placed.evaluated.evaluation.traffic.cost;
+  const Cost bound = placed.lower_bound;
+  std::string meaning = "which says nothing about this placement";
+  if (cost == bound) {
+    meaning = "so this placement is optimal";
+  } else if (bound > 0) {
+    const double excess = static_cast<double>(cost - bound) / static_cast<double>(bound);
+    meaning = excess < 1 ? fmt::format("so this placement is at most {:.1f}% above the optimum",
+                                       std::ceil(1000 * excess) / 10)
+                         : fmt::format("so this placement costs at most {:.1f} times the optimum",
+                                       1 + std::ceil(10 * excess) / 10);
+  }
+  return labelled("Bound", {with_commas(bound), meaning});
 }
 
 std::string time_text(double milliseconds) {
@@ -81,7 +104,8 @@ std::string search_line(const Placed& placed) {
   const SearchReport& report = placed.report;
   std::vector<std::string> items = {time_text(report.solve_ms),
                                     fmt::format("policy {}", option_word(placed.options.policy))};
-  if (const auto effort = placed.options.effort) {
+  if (const auto effort = placed.options.effort;
+      effort && placed.options.policy == Policy::kSearch) {
     items.push_back(fmt::format("effort {}", option_word(*effort)));
   }
   if (report.rounds > 0) items.push_back(counted(report.rounds, "round"));
@@ -98,16 +122,31 @@ std::string backend_line(const SearchReport& report) {
   return labelled("Back end", items);
 }
 
-/// In rank order, where that takes no more than a line or two.
-std::string nodes_line(const Evaluated& evaluated) {
+/// Hostlists in rank order, such as "a[01-02] x2" for two nodes with two tasks each.
+std::vector<std::string> node_runs(const Cluster& cluster, std::span<const NodeId> nodes) {
   std::vector<std::string_view> names;
-  names.reserve(evaluated.placement.nodes.size());
-  for (const NodeId id : evaluated.placement.nodes)
-    names.emplace_back(evaluated.cluster.node(id).name);
-  const std::string hostlist = compress_hostlist(names);
-  return labelled("Nodes", {hostlist.size() <= 2 * kLineWidth
-                                ? hostlist
-                                : "too many to show; --out FILE or --format json lists them"});
+  std::vector<int> tasks;  // in a row, on each of `names`
+  for (std::size_t task = 0; task < nodes.size(); ++task) {
+    if (task == 0 || nodes[task] != nodes[task - 1]) {
+      names.emplace_back(cluster.node(nodes[task]).name);
+      tasks.push_back(0);
+    }
+    ++tasks.back();
+  }
+  std::vector<std::string> runs;
+  for (std::size_t first = 0, last = 0; first < names.size(); first = last) {
+    while (last < names.size() && tasks[last] == tasks[first]) ++last;
+    runs.push_back(compress_hostlist(std::span(names).subspan(first, last - first)));
+    if (tasks[first] > 1) runs.back() += fmt::format(" x{}", tasks[first]);
+  }
+  return runs;
+}
+
+/// Only where that takes no more than a line or two.
+std::string nodes_line(const Evaluated& evaluated) {
+  std::string line = labelled("Nodes", node_runs(evaluated.cluster, evaluated.placement.nodes));
+  if (line.size() <= 2 * kLineWidth) return line;
+  return labelled("Nodes", {"too many to show; --out FILE or --format json lists them"});
 }
 
 }  // namespace
@@ -117,8 +156,8 @@ std::string to_table(const Evaluated& evaluated) {
 }
 
 std::string to_table(const Placed& placed) {
-  return overview(placed.evaluated) + best_fit_line(placed) + search_line(placed) +
-         backend_line(placed.report) + nodes_line(placed.evaluated) +
+  return overview(placed.evaluated) + bound_line(placed) + best_fit_line(placed) +
+         search_line(placed) + backend_line(placed.report) + nodes_line(placed.evaluated) +
          assumed_lines(placed.evaluated.job);
 }
 

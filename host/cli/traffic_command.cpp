@@ -6,6 +6,7 @@
 #include "analysis/kinds.hpp"
 #include "cli/command.hpp"
 #include "cli/inputs.hpp"
+#include "cli/job_text.hpp"
 #include "cli/output.hpp"
 #include "core/blame.hpp"
 #include "core/groups.hpp"
@@ -46,6 +47,7 @@ std::vector<RankGroups> rank_groups(const Job& job) {
 void run_traffic(const Arguments& arguments, const Console& console) {
   const Output<TrafficSummary> output(arguments);
   JobSpec spec = load_job(arguments);
+  console.err << layout_warnings(spec);
   spec.assume_ranks_per_node(devices_per_node(arguments).value_or(kUsualNodeSize));
 
   TrafficSummary summary{.job = spec};

@@ -96,6 +96,12 @@ std::string suggest(std::string_view word, std::span<const std::string_view> cho
   return fmt::format("the choices are {}", fmt::join(choices, ", "));
 }
 
+std::string suggest_and_list(std::string_view word, std::span<const std::string_view> choices) {
+  std::string advice = suggest(word, choices);
+  if (!advice.ends_with('?')) return advice;
+  return fmt::format("{} The choices are {}", advice, fmt::join(choices, ", "));
+}
+
 std::string_view trimmed(std::string_view text) {
   constexpr std::string_view kBlanks = " \t\r\n";
   text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));

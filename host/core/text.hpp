@@ -21,6 +21,10 @@ namespace podfit {
 /// The end of a message about an unknown word: "did you mean 'x'?", or else the choices.
 [[nodiscard]] std::string suggest(std::string_view word, std::span<const std::string_view> choices);
 
+/// The same, but with the choices in any case.
+[[nodiscard]] std::string suggest_and_list(std::string_view word,
+                                           std::span<const std::string_view> choices);
+
 /// Without blanks at either end.
 [[nodiscard]] std::string_view trimmed(std::string_view text);
 

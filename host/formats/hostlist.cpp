@@ -44,6 +44,20 @@ std::string_view take_until(std::string_view& text, std::string_view stops) {
   return taken;
 }
 
+/// A shell's `n{1..4}` would otherwise pass for one name.
+void refuse_braces(std::string_view hostlist) {
+  if (hostlist.find_first_of("{}") == std::string_view::npos) return;
+  std::string mended;
+  for (std::string_view rest = hostlist; !rest.empty();) {
+    const bool is_range = rest.starts_with("..");
+    mended += is_range ? '-' : rest.front();
+    rest.remove_prefix(is_range ? 2 : 1);
+  }
+  std::ranges::replace(mended, '{', '[');
+  std::ranges::replace(mended, '}', ']');
+  fail(hostlist, "has braces, but a hostlist takes brackets: " + quote(mended));
+}
+
 Range parse_range(std::string_view text) {
   const std::size_t dash = text.find('-');
   const std::string_view first = trimmed(text.substr(0, dash));
@@ -149,6 +163,7 @@ std::vector<Range> take_ranges(std::span<const std::string_view>& names, std::st
 }  // namespace
 
 std::int64_t count_hosts(std::string_view hostlist) {
+  refuse_braces(hostlist);
   std::int64_t count = 0;
   for_each_item(hostlist, [&](const std::vector<Segment>& item) {
     count = saturating_add(count, count_names(item));

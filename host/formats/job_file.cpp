@@ -88,6 +88,13 @@ class JobSources {
   std::filesystem::path folder_;
 };
 
+void allow_job_keys(const JsonValue& object, std::span<const std::string_view> keys) {
+  for (const std::string_view size : kDerivedSizes) {
+    if (object.find(size)) object.fail(fmt::format("remove '{}'; {}", size, kDerivedSizesRule));
+  }
+  object.allow_keys(keys);
+}
+
 void check_file_keys(const JsonValue& root) {
   std::vector<std::string_view> outer = {"version", "traffic", "parallel"};
   std::vector<std::string_view> inner;
@@ -97,8 +104,8 @@ void check_file_keys(const JsonValue& root) {
       root.fail(fmt::format("the key '{}' belongs inside 'parallel'", key.name));
     }
   }
-  root.allow_keys(outer);
-  if (const auto parallel = root.find("parallel")) parallel->allow_keys(inner);
+  allow_job_keys(root, outer);
+  if (const auto parallel = root.find("parallel")) allow_job_keys(*parallel, inner);
 }
 
 void check_flag_keys(const JobFlags& flags) {

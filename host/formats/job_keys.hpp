@@ -84,4 +84,10 @@ void for_each_job_key(ModelJob& job, const Visit& visit) {
   return flag;
 }
 
+/// Sizes that people expect to give, and why they cannot.
+inline constexpr std::string_view kDerivedSizes[] = {"dp", "edp"};
+inline constexpr std::string_view kDerivedSizesRule =
+    "the data-parallel sizes follow from the ranks: dp is ranks / (tp * cp * pp), and edp is "
+    "ranks / (etp * ep * pp)";
+
 }  // namespace podfit

@@ -15,6 +15,7 @@ namespace {
 using testing::AllOf;
 using testing::ContainsRegex;
 using testing::HasSubstr;
+using testing::Not;
 using Commands = CliTest;
 
 const std::string kDemo =
@@ -40,6 +41,9 @@ TEST_F(Commands, PlaceBeatsBestFitOnTheDemo) {
   EXPECT_EQ(root.at("backend").string(), "cpu");
   EXPECT_GT(root.at("solve_ms").number(), 0);
   EXPECT_LT(number(root, "cost"), number(root, "best_fit_cost"));
+  EXPECT_LE(number(root, "lower_bound"), number(root, "cost"));
+  EXPECT_GE(number(root, "lower_bound"), number(root, "cost") / 20 * 19);
+  EXPECT_GT(root.at("bound_ms").number(), 0);
   EXPECT_EQ(number(root, "best_fit_cost"),
             number(json_of("place --policy best-fit" + kDemo).root(), "cost"));
 }
@@ -49,6 +53,51 @@ TEST_F(Commands, PlaceShowsPeopleATable) {
               AllOf(HasSubstr("DeepSeek-V3, 2,048 ranks"), HasSubstr("of 16 Pods"),
                     HasSubstr("Groups split"), HasSubstr("saves"), HasSubstr("Back end"),
                     HasSubstr("dispatcher alltoall")));
+}
+
+TEST_F(Commands, TheTableClaimsNoMoreThanIsSo) {
+  folder.write("c.json", R"({"devices_per_node": 2,
+      "pods": [{"name": "a", "nodes": "a1"}, {"name": "b", "nodes": "b1"}]})");
+  folder.write("j.json", R"({"ranks": 4, "ranks_per_node": 1,
+      "traffic": [{"edges": [[0, 2, 1000000], [2, 3, 1]]}]})");
+  const std::string place = "place --cluster c.json --job j.json --effort best";
+  EXPECT_THAT(output_of(place), AllOf(HasSubstr("saves over 99.9%"), HasSubstr("effort best"),
+                                      HasSubstr("Bound     1, so this placement is optimal")));
+  EXPECT_THAT(output_of(place + " --policy first-fit"),
+              AllOf(HasSubstr("at most 1000000.0 times the optimum"), Not(HasSubstr("effort")),
+                    HasSubstr("Nodes     a1,b1 x2")));
+}
+
+TEST_F(Commands, AnOddLayoutGetsAWarningAndNoError) {
+  const std::string traffic = "traffic --ranks 128 --global-batch 128 --seq-len 4096 --model ";
+  const Outcome deep = run(traffic + "DeepSeek-V3 --pp 128");
+  EXPECT_EQ(deep.status, 0);
+  EXPECT_THAT(deep.err, HasSubstr("61 layers, which leaves 67 of 128 stages empty"));
+  const Outcome dense = run(traffic + "Llama-3.1-70B --ep 7");
+  EXPECT_EQ(dense.status, 0);
+  EXPECT_THAT(dense.err, HasSubstr("has no experts, so ep 7 has no effect"));
+  EXPECT_THAT(dense.out, Not(HasSubstr("ep 7")));
+}
+
+TEST_F(Commands, ARefusalShowsTheWayOut) {
+  folder.write("j.json", R"({"model": "DeepSeek-V3", "parallel": {"dp": 2}})");
+  expect_refusal("traffic --job j.json", "parallel: remove 'dp'; the data-parallel sizes follow");
+  folder.write("c.json", R"({"devices_per_node": 8, "pods": [{"name": "a", "nodes": "n{1..4}"}]})");
+  expect_refusal("inspect --cluster c.json", "a hostlist takes brackets: 'n[1-4]'");
+
+  folder.write("c.json", R"({"devices_per_node": 8,
+      "pods": [{"name": "a", "nodes": "n[1-2]", "free_devices": {"n[1-2]": 4}}]})");
+  folder.write("j.json", R"({"ranks": 8, "traffic": []})");
+  const std::string place = "place --cluster c.json --job j.json";
+  expect_refusal(place, "a smaller --ranks-per-node would fit", 3);
+  EXPECT_THAT(run(place + " --ranks 9").err, Not(HasSubstr("--ranks-per-node")));
+}
+
+TEST_F(Commands, OutDashIsStandardOutput) {
+  const std::string inspect = "inspect --cluster data/clusters/mixed.json";
+  EXPECT_EQ(output_of(inspect + " --out -"), output_of(inspect + " --format json"));
+  EXPECT_EQ(output_of(inspect + " --out - --format table"), output_of(inspect));
+  EXPECT_FALSE(std::filesystem::exists("-"));
 }
 
 TEST_F(Commands, FlagsAndTheReferenceBackEndGiveTheSamePlacement) {

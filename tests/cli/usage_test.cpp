@@ -53,6 +53,8 @@ TEST_F(Usage, AMistakeOnTheCommandLineIsNamed) {
   expect_refusal("traffic", "the job needs --model, or a file");
   expect_refusal("traffic --mtp=maybe", "true or false");
   expect_refusal("place --effort bset", "--effort: unknown value 'bset'; did you mean 'best'?");
+  expect_refusal("place --backend gpu", "did you mean 'cuda'? The choices are auto, cpu, cuda");
+  expect_refusal("place --dp 128", "'--dp'; the data-parallel sizes follow from the ranks");
   expect_refusal("place --format xml", "the choices are table, json");
   expect_refusal("place --threads -1", "--threads: must be a whole number");
   expect_refusal("place --starts 0", "--starts: must be a whole number from 1");
@@ -79,6 +81,12 @@ TEST(Interrupt, RaisesTheFlagEvenWhenItArrivesTwice) {
   EXPECT_FALSE(InterruptGuard::flag());
   ASSERT_EQ(std::raise(SIGINT), 0);
   ASSERT_EQ(std::raise(SIGINT), 0);
+  EXPECT_TRUE(InterruptGuard::flag());
+}
+
+TEST(Interrupt, TakesTerminationAsCtrlC) {
+  const InterruptGuard guard;
+  ASSERT_EQ(std::raise(SIGTERM), 0);
   EXPECT_TRUE(InterruptGuard::flag());
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <ranges>
 #include <span>
 #include <utility>
 #include <vector>
@@ -134,7 +135,7 @@ WideCost bound_without_light_ends(const Graph& graph, int stage_size, std::span<
   std::ranges::sort(sorted);
   const auto is_heavy = [&](Bytes weight) { return weight >= sorted[sorted.size() / 2] / 2; };
   const auto first = std::ranges::find_if(weights, is_heavy);
-  const auto last = std::find_if(weights.rbegin(), weights.rend(), is_heavy).base();
+  const auto last = std::ranges::find_if(std::views::reverse(weights), is_heavy).base();
   const int tasks = static_cast<int>(last - first) * stage_size;
   if (tasks == graph.size()) return 0;
 

@@ -87,7 +87,10 @@ CostCurve Knapsack::join_hulls(std::span<const CostCurve> parts, std::int64_t ca
     cost += part.costs.front();
     append_lower_hull(part, segments);
   }
-  std::ranges::stable_sort(segments, is_flatter);
+  // A total order, since rounding would otherwise depend on the library's sort.
+  std::ranges::sort(segments, [](const Segment& one, const Segment& other) {
+    return is_flatter(one, other) || (one.tasks < other.tasks && !is_flatter(other, one));
+  });
 
   CostCurve joined = flat(capacity, cost);
   for (const Segment& segment : segments) {

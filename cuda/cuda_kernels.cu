@@ -12,6 +12,9 @@ namespace {
 /// Steps of a descent between two looks at whether it is done.
 constexpr int kChainedSteps = 16;
 
+/// Each thread block of `run_trials` needs scratch, so further trials wait for one of these.
+constexpr int kTrialBlocksPerMultiprocessor = 4;
+
 /// The twinned bytes of `score` or `descend`.
 std::size_t problem_bytes(const Extent& problem, std::int64_t pods, int tiers, int placements) {
   return Arena::bytes_for<int>(problem.tasks + 1) + Arena::bytes_for<Edge>(problem.edge_ends) +
@@ -31,6 +34,13 @@ std::size_t batch_bytes(const Extent& batch, std::int64_t windows) {
 
 std::size_t start_bytes(std::int64_t starts, std::int64_t words) {
   return Arena::bytes_for<Finish>(starts) + Arena::bytes_for<std::uint64_t>(words);
+}
+
+/// The twinned bytes of `run_trials`.
+std::size_t trial_bytes(const DenseExtent& extent) {
+  return Arena::bytes_for<DenseShape>(extent.problems) + Arena::bytes_for<Cost>(extent.numbers()) +
+         Arena::bytes_for<Trial>(extent.trials) + Arena::bytes_for<Local>(extent.state_bytes()) +
+         Arena::bytes_for<TrialEnd>(extent.trials);
 }
 
 cudaDeviceProp open_device() {
@@ -68,8 +78,10 @@ class CudaKernels final : public Kernels {
     const std::int64_t words =
         std::max(state_words(most.batch.tasks, most.windows) * most.window_starts,
                  state_words(kWindowTasks, 1) * most.round_starts);
-    arena_.reset(std::max(problems, batch_bytes(most.batch, most.windows)),
-                 std::max(start_bytes(starts, words), Arena::bytes_for<Swap>(kDescentBlocks)));
+    arena_.reset(
+        std::max({problems, batch_bytes(most.batch, most.windows), trial_bytes(most.dense)}),
+        std::max({start_bytes(starts, words), Arena::bytes_for<Swap>(kDescentBlocks),
+                  Arena::bytes_for<std::uint64_t>(trial_words(most.dense))}));
   }
 
   void score(const Pricing& pricing, std::span<const int> pod_of, std::span<Cost> costs) override {
@@ -133,7 +145,39 @@ class CudaKernels final : public Kernels {
     return std::accumulate(iterations, iterations + batch.count, std::int64_t{0});
   }
 
+  bool run_trials(const DenseBatchView& batch, std::span<Local> bests, std::span<TrialEnd> ends,
+                  const Interrupt& interrupt) override {
+    if (interrupt()) return false;
+    const DenseExtent& extent = batch.extent;
+    arena_.reset(trial_bytes(extent), Arena::bytes_for<std::uint64_t>(trial_words(extent)));
+    DenseBatchView on_device = batch;
+    TrialResults results;
+    on_device.shapes = arena_.stage(batch.shapes, extent.problems);
+    on_device.numbers = arena_.stage(batch.numbers, extent.numbers());
+    on_device.trials = arena_.stage(batch.trials, extent.trials);
+    on_device.starts = results.bests = arena_.stage(batch.starts, extent.state_bytes());
+    arena_.upload(stream_);
+
+    results.ends = arena_.take<TrialEnd>(extent.trials);
+    results.scratch = arena_.take<std::uint64_t>(trial_words(extent));
+    launch_trials(on_device, results, trial_blocks(extent), stream_);
+    const Local* states = arena_.download(results.bests, extent.state_bytes(), stream_);
+    const TrialEnd* reached = arena_.download(results.ends, extent.trials, stream_);
+    stream_.wait();
+    std::copy_n(states, extent.state_bytes(), bests.begin());
+    std::copy_n(reached, extent.trials, ends.begin());
+    return true;
+  }
+
  private:
+  [[nodiscard]] int trial_blocks(const DenseExtent& extent) const {
+    return std::min(extent.trials, kTrialBlocksPerMultiprocessor * properties_.multiProcessorCount);
+  }
+
+  [[nodiscard]] std::int64_t trial_words(const DenseExtent& extent) const {
+    return trial_blocks(extent) * dense_words(extent);
+  }
+
   /// Begins a call on a whole problem.
   Pricing stage(const Pricing& pricing, int placements, std::size_t scratch_bytes) {
     const Extent extent{pricing.tasks, pricing.first_edge[pricing.tasks]};

@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "cuda/resources.cuh"
+#include "kernels/dense.hpp"
 #include "kernels/pricing.hpp"
 #include "kernels/window.hpp"
 
@@ -42,6 +43,25 @@ PODFIT_HD constexpr std::int64_t state_words(std::int64_t tasks, std::int64_t wi
 
 /// Searches each window from each start, and selects the winners.
 void launch_search(const BatchView& batch, const SearchResults& results, int multiprocessors,
+                   const Stream& stream);
+
+struct TrialResults {
+  Local* bests = nullptr;  ///< they begin as the starts
+  TrialEnd* ends = nullptr;
+  std::uint64_t* scratch = nullptr;  ///< `dense_words` for each thread block
+};
+
+/// Rows of scratch begin on a memory sector.
+PODFIT_HD constexpr int dense_stride(int columns) {
+  return divide_up(columns, 8) * 8;
+}
+
+PODFIT_HD constexpr std::int64_t dense_words(const DenseExtent& extent) {
+  return extent.items * (dense_stride(extent.places) + dense_stride(extent.items));
+}
+
+/// Runs each trial of a batch in one of `blocks` thread blocks.
+void launch_trials(const DenseBatchView& batch, const TrialResults& results, int blocks,
                    const Stream& stream);
 
 /// Loads the kernels, which shows whether they were compiled for this GPU.

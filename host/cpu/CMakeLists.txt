@@ -1,4 +1,4 @@
 podfit_component(cpu
-  SOURCES lazy_descent.cpp reference_kernels.cpp reference_search.cpp simd_search.cpp
-          thread_pool.cpp tuned_kernels.cpp
+  SOURCES dense_reference.cpp dense_simd.cpp lazy_descent.cpp reference_kernels.cpp
+          reference_search.cpp simd_search.cpp thread_pool.cpp tuned_kernels.cpp
   USES Threads::Threads hwy::hwy)

@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "cpu/cpu_kernels.hpp"
+#include "cpu/dense_search.hpp"
 #include "cpu/draws.hpp"
 #include "cpu/reference_search.hpp"
 
@@ -59,6 +60,16 @@ class ReferenceKernels final : public Kernels {
       }
     }
     return iterations;
+  }
+
+  bool run_trials(const DenseBatchView& batch, std::span<Local> bests, std::span<TrialEnd> ends,
+                  const Interrupt& interrupt) override {
+    for (int trial = 0; trial < batch.extent.trials; ++trial) {
+      const auto end = reference_trial(batch, trial, &bests[batch.first_of(trial)], interrupt);
+      if (!end) return false;
+      ends[trial] = *end;
+    }
+    return true;
   }
 };
 

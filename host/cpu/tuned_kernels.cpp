@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "cpu/cpu_kernels.hpp"
+#include "cpu/dense_search.hpp"
 #include "cpu/lazy_descent.hpp"
 #include "cpu/simd_search.hpp"
 
@@ -55,6 +56,19 @@ class TunedKernels final : public Kernels {
     std::int64_t iterations = 0;
     for (const Contest& contest : contests) iterations += contest.iterations;
     return iterations;
+  }
+
+  bool run_trials(const DenseBatchView& batch, std::span<Local> bests, std::span<TrialEnd> ends,
+                  const Interrupt& interrupt) override {
+    std::atomic<bool> interrupted = false;
+    pool_.for_each(batch.extent.trials, [&](int trial, int) {
+      if (const auto end = simd_trial(batch, trial, &bests[batch.first_of(trial)], interrupt)) {
+        ends[trial] = *end;
+      } else {
+        interrupted = true;
+      }
+    });
+    return !interrupted;
   }
 
  private:

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "kernels/dense.hpp"
 #include "kernels/pricing.hpp"
 #include "kernels/window.hpp"
 
@@ -26,6 +27,7 @@ struct Workload {
   std::int64_t windows = 0;
   int window_starts = 0;  ///< a batch has this many for each window,
   int round_starts = 0;   ///< or this many in all
+  DenseExtent dense;
 };
 
 /// True once the search should end. Any thread may ask.
@@ -56,6 +58,11 @@ class Kernels {
   /// batch. Returns the iterations of all starts, or -1 if it was interrupted and has no result.
   virtual std::int64_t search(const BatchView& batch, const Extent& extent,
                               std::span<Local> winners, const Interrupt& interrupt) = 0;
+
+  /// Runs each trial, and writes its best state and its end. Returns false if it was interrupted
+  /// and has no result.
+  virtual bool run_trials(const DenseBatchView& batch, std::span<Local> bests,
+                          std::span<TrialEnd> ends, const Interrupt& interrupt) = 0;
 };
 
 }  // namespace podfit

@@ -86,4 +86,9 @@ std::int64_t Backends::search(const BatchView& batch, const Extent& extent,
   return with_fallback([&] { return active_->search(batch, extent, winners, interrupt); });
 }
 
+bool Backends::run_trials(const DenseBatchView& batch, std::span<Local> bests,
+                          std::span<TrialEnd> ends, const Interrupt& interrupt) {
+  return with_fallback([&] { return active_->run_trials(batch, bests, ends, interrupt); });
+}
+
 }  // namespace podfit

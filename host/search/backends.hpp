@@ -29,6 +29,8 @@ class Backends final : public Kernels {
                        const Interrupt& interrupt) override;
   std::int64_t search(const BatchView& batch, const Extent& extent, std::span<Local> winners,
                       const Interrupt& interrupt) override;
+  bool run_trials(const DenseBatchView& batch, std::span<Local> bests, std::span<TrialEnd> ends,
+                  const Interrupt& interrupt) override;
 
  private:
   template <typename Call>

@@ -10,6 +10,7 @@
 #include "podfit/limits.hpp"
 #include "search/backends.hpp"
 #include "search/policies.hpp"
+#include "solve/solve.hpp"
 
 namespace podfit {
 namespace {
@@ -42,6 +43,15 @@ void check_cost_fits(const Cluster& cluster, const Job& job) {
 struct Solver::State {
   explicit State(int threads) : pool(threads), backends(pool) {}
 
+  void describe(const Budget& budget, SearchReport& report) const {
+    backends.describe(report);
+    report.threads = pool.threads();
+    report.rounds = budget.rounds();
+    report.iterations = budget.iterations();
+    report.cancelled = budget.is_cancelled();
+    report.solve_ms = 1000 * budget.seconds();
+  }
+
   ThreadPool pool;
   Backends backends;
 };
@@ -64,13 +74,18 @@ PlaceResult Solver::place(const Cluster& cluster, const Job& job, const SearchOp
 
   PlaceResult result =
       apply_policy(cluster, job, options, {state_->backends, state_->pool, budget});
-  SearchReport& report = result.report;
-  state_->backends.describe(report);
-  report.threads = state_->pool.threads();
-  report.rounds = budget.rounds();
-  report.iterations = budget.iterations();
-  report.cancelled = budget.is_cancelled();
-  report.solve_ms = 1000 * budget.seconds();
+  state_->describe(budget, result.report);
+  return result;
+}
+
+SolveResult Solver::solve(const AssignmentProblem& problem, const SearchOptions& options) {
+  Budget budget(options);
+  validate(options);
+  check_solvable(problem, options.policy);
+  state_->backends.choose(options, budget);
+
+  SolveResult result = solve_assignment(problem, options, state_->backends, state_->pool, budget);
+  state_->describe(budget, result.report);
   return result;
 }
 

@@ -6,7 +6,9 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "podfit/assignment.hpp"
 #include "podfit/cluster.hpp"
 #include "podfit/job.hpp"
 #include "podfit/placement.hpp"
@@ -77,6 +79,12 @@ struct PlaceResult {
   SearchReport report;
 };
 
+struct SolveResult {
+  std::vector<int> assignment;  ///< the place of each item
+  Cost cost = 0;
+  SearchReport report;
+};
+
 /// Owns the threads and the GPU's buffers, which later calls reuse. One call at a time.
 class Solver {
  public:
@@ -90,6 +98,10 @@ class Solver {
 
   /// Throws InputError, NoFitError, or with `Backend::kCuda` DeviceError.
   [[nodiscard]] PlaceResult place(const Cluster& cluster, const Job& job,
+                                  const SearchOptions& options = {});
+
+  /// Throws as `place` does. The policies that are other schedulers' rules are an InputError.
+  [[nodiscard]] SolveResult solve(const AssignmentProblem& problem,
                                   const SearchOptions& options = {});
 
  private:

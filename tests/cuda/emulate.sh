@@ -46,9 +46,9 @@ places_as_the_cpu() {
 }
 
 # falls_back REASON EMULATOR_OPTION...
+# The command that it tries is in `search`.
 falls_back() {
   echo "The fallback with ${*:2}"
-  local search=("$podfit" "${example[@]}" --effort max --starts 4 --rounds 1)
   local expected result status=0
   expected=$("${search[@]}" --backend cpu)
   result=$("$emulator" "${@:2}" "${search[@]}" --backend auto)
@@ -77,6 +77,7 @@ places_as_the_cpu "${example[@]}" --effort max --starts 4 --rounds 1
 launches=$(sed -n 's/^total launches=\([0-9]*\).*/\1/p' "$scratch/stats")
 ((launches > 0)) || fail "it launched no kernel"
 
+search=("$podfit" "${example[@]}" --effort max --starts 4 --rounds 1)
 falls_back 'no usable GPU' --devices 0
 falls_back 'to allocate memory' --memory 64K
 falls_back 'to allocate memory' --fail-malloc 1
@@ -84,6 +85,16 @@ for ((nth = 1; nth <= launches; ++nth)); do
   falls_back 'too many resources' --fail-launch "$nth"
   falls_back 'launch failure' --fail-kernel "$nth"
 done
+
+echo "A general problem"
+general=(solve --format json --problem "$root/data/problems/services.json" --effort max --starts 3
+  --rounds 3)
+places_as_the_cpu "${general[@]}"
+launches=$(sed -n 's/^total launches=\([0-9]*\).*/\1/p' "$scratch/stats")
+search=("$podfit" "${general[@]}")
+falls_back 'to allocate memory' --fail-malloc 1
+falls_back 'too many resources' --fail-launch 1
+falls_back 'launch failure' --fail-kernel "$launches"
 
 if [[ ! -d $suite ]]; then
   echo "Skipped: there is no reference suite at $suite."

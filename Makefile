@@ -3,6 +3,7 @@
 #   make         builds build/podfit
 #   make demo    places DeepSeek-V3 on 2,048 devices of a half-occupied cluster
 #   make test    builds and runs the tests
+#   make bench   sets up the peers and prints the comparison; see bench/bench.mk for more
 #   make clean   removes what was compiled
 #
 # Options go to CMake as in: make CMAKE_ARGS=-DPODFIT_CUDA=OFF
@@ -42,3 +43,6 @@ configure: packages
 packages:
 	@scripts/install-packages $(TOOLS) $(LIBRARIES) || \
 	  echo "podfit: CMake will fetch any library that it does not find" >&2
+
+include bench/bench.mk
+include bench/gpu/bundle.mk

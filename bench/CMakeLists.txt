@@ -1,0 +1,2 @@
+add_subdirectory(micro)
+add_subdirectory(peers)

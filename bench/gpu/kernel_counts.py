@@ -96,7 +96,9 @@ def window_checks(emulator: Emulator) -> Iterator[Check]:
         name = f"Warp instructions an iteration, with tiling, at {tasks} tasks by {pods} Pods"
         yield Check(name, each, limit)
     blocks = emulator.probe(16, 2, 0, "max").blocks("search_windows")
-    yield Check("Thread blocks at `max`, for one window", blocks, MULTIPROCESSORS * BLOCKS_ON_EACH, True)
+    yield Check(
+        "Thread blocks at `max`, for one window", blocks, MULTIPROCESSORS * BLOCKS_ON_EACH, True
+    )
 
 
 def search_checks(emulator: Emulator) -> Iterator[Check]:

@@ -1,1 +1,6 @@
-add_library(podfit_bench INTERFACE)
+podfit_component(bench
+  SOURCES cases.cpp charts.cpp csv.cpp machine.cpp measure.cpp plot.cpp records.cpp references.cpp
+          summary.cpp table.cpp
+  USES podfit_analysis podfit_formats podfit_generate podfit_search)
+set_source_files_properties(machine.cpp PROPERTIES
+  COMPILE_DEFINITIONS PODFIT_VERSION="${PROJECT_VERSION}")

@@ -1,12 +1,246 @@
-#include "cli/command.hpp"
+#include "cli/bench_command.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <exception>
+#include <filesystem>
+#include <ostream>
+#include <sstream>
+
+#include "bench/charts.hpp"
+#include "bench/records.hpp"
+#include "bench/table.hpp"
+#include "cli/interrupt.hpp"
+#include "cli/search_options.hpp"
+#include "cli/table.hpp"
+#include "core/text.hpp"
 #include "podfit/error.hpp"
+#include "podfit/files.hpp"
 
 namespace podfit {
+namespace {
+
+constexpr int kMostRuns = 100'000;
+
+/// What a run found, and where it ran.
+struct Findings {
+  Machine machine = this_machine();
+  std::vector<CaseResult> results;
+  bool is_complete = false;
+};
+
+std::string as_table(const Findings& found) {
+  const Machine& machine = found.machine;
+  return fmt::format(
+      "{}\n{}\nA ratio is a cost over the best known or, with none, over the lowest here.\n"
+      "podfit {} on {}, {}\n",
+      format_table(case_rows(found.results)), format_table(mean_rows(found.results)),
+      machine.podfit_version, printable(machine.cpu), counted(machine.cores, "core"));
+}
+
+std::string as_csv(const Findings& found) {
+  return results_csv(found.results, found.machine);
+}
+
+std::string as_json(const Findings& found) {
+  return results_json(found.results, found.machine, found.is_complete);
+}
+
+using Writer = std::string (*)(const Findings&);
+constexpr Choice<Writer> kFormats[] = {{"table", as_table}, {"csv", as_csv}, {"json", as_json}};
+constexpr Choice<Writer> kFiles[] = {
+    {"results.csv", as_csv},
+    {"results.json", as_json},
+    {"cost-time.svg",
+     [](const Findings& found) { return to_svg(cost_against_time(found.results)); }},
+    {"time-size.svg",
+     [](const Findings& found) { return to_svg(time_against_size(found.results)); }}};
+
+std::optional<std::filesystem::path> prepare_folder(const Arguments& arguments) {
+  const std::optional<std::filesystem::path> folder = arguments.text("out");
+  if (!folder) return std::nullopt;
+  std::error_code error;
+  std::filesystem::create_directories(*folder, error);
+  if (error) {
+    throw InputError(fmt::format("--out: the folder {} cannot be made: {}", quote(folder->string()),
+                                 error.message()));
+  }
+  for (const Choice<Writer>& file : kFiles) check_writable(*folder / file.name);
+  return folder;
+}
+
+std::vector<BenchCase> read_cases(const Arguments& arguments) {
+  const auto folder = arguments.text("cases");
+  const auto family = arguments.text("family");
+  if (folder.has_value() == family.has_value()) {
+    throw InputError("give either --cases FOLDER or --family NAME");
+  }
+  const auto seed = arguments.integer("family-seed", 0, kMaxCost).value_or(0);
+  return matching(folder ? folder_cases(*folder) : family_cases(*family, seed),
+                  listed_words(arguments, "only", "*"));
+}
+
+/// `chosen` names a policy, an effort and a back end as `podfit place` would take them.
+Method method_for(Arguments::Values chosen, const Arguments& arguments) {
+  for (const char* option : {"seed", "time-limit", "rounds", "starts"}) {
+    if (const auto value = arguments.text(option)) chosen[option] = *value;
+  }
+  if (chosen["effort"].empty()) chosen.erase("effort");
+  SearchOptions options = read_search_options(Arguments(std::move(chosen)));
+  options.cancel = &InterruptGuard::flag();
+  const bool has_effort = options.effort && options.policy == Policy::kSearch;
+  return {.policy = std::string(option_word(options.policy)),
+          .effort = std::string(has_effort ? option_word(*options.effort) : ""),
+          .backend = std::string(option_word(options.backend)),
+          .is_repeatable = !options.time_limit,
+          .place = [options](Solver& solver, const GeneratedCase& inputs) {
+            return Answer{solver.place(inputs.cluster, inputs.job, options)};
+          }};
+}
+
+std::vector<Method> read_methods(const Arguments& arguments) {
+  const bool is_limited = arguments.text("time-limit") || arguments.text("rounds");
+  const auto efforts = is_limited && !arguments.text("effort")
+                           ? std::vector<std::string>{""}
+                           : listed_words(arguments, "effort", "fast,normal");
+  std::vector<Method> methods;
+  for (const std::string& policy : listed_words(arguments, "policy", "search")) {
+    for (const std::string& effort : efforts) {
+      for (const std::string& backend : listed_words(arguments, "backend", "cpu")) {
+        Method method =
+            method_for({{"policy", policy}, {"effort", effort}, {"backend", backend}}, arguments);
+        if (std::ranges::count(methods, method.label(), &Method::label) == 0) {
+          methods.push_back(std::move(method));
+        }
+      }
+    }
+  }
+  return methods;
+}
+
+/// On a terminal, one line that is redrawn. In a log, a line every few seconds.
+class BenchProgress {
+ public:
+  BenchProgress(const Console& console, std::size_t total) : console_(console), total_(total) {}
+
+  void start(const BenchCase& next, const Method& method) {
+    const std::string line =
+        fmt::format("[{}/{}] {}: {}", ++started_, total_, printable(next.name), method.label());
+    if (console_.err_is_terminal) {
+      wipe();
+      console_.err << line << std::flush;
+    } else if (Clock::now() - last_line_ > std::chrono::seconds(5)) {
+      last_line_ = Clock::now();
+      console_.err << line << '\n';
+    }
+  }
+
+  void wipe() const {
+    if (console_.err_is_terminal) console_.err << "\r\x1b[K" << std::flush;
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  const Console& console_;
+  std::size_t total_;
+  std::size_t started_ = 0;
+  Clock::time_point last_line_ = Clock::now();
+};
+
+bool used_an_emulator(const CaseResult& result) {
+  return std::ranges::any_of(result.measurements, [](const Measurement& measured) {
+    return measured.verdict == Verdict::kPlaced && !measured.timing;
+  });
+}
+
+}  // namespace
+
+std::vector<std::string> listed_words(const Arguments& arguments, std::string_view option,
+                                      std::string_view otherwise) {
+  const std::optional<std::string> given = arguments.text(option);
+  std::istringstream list(given.value_or(std::string(otherwise)));
+  std::vector<std::string> words;
+  for (std::string item; std::getline(list, item, ',');) {
+    const std::string_view word = trimmed(item);
+    if (!word.empty() && std::ranges::count(words, word) == 0) words.emplace_back(word);
+  }
+  if (given && words.empty()) throw InputError(fmt::format("--{} needs a value", option));
+  return words;
+}
+
+void run_bench(const Arguments& arguments, const Console& console, std::vector<Method> peers) {
+  const Writer format = arguments.choice<Writer>("format", kFormats).value_or(as_table);
+  std::vector<Method> methods = read_methods(arguments);
+  std::ranges::move(peers, std::back_inserter(methods));
+  const std::vector<BenchCase> cases = read_cases(arguments);
+  BenchProgress progress(console, cases.size() * methods.size());
+  const Schedule schedule{
+      .threads = read_threads(arguments),
+      .warmups = arguments.count("warmup", 0, kMostRuns).value_or(Schedule().warmups),
+      .repeats = arguments.count("repeats", 1, kMostRuns).value_or(Schedule().repeats),
+      .cancel = &InterruptGuard::flag(),
+      .on_start = std::bind_front(&BenchProgress::start, &progress)};
+  const std::optional<std::filesystem::path> folder = prepare_folder(arguments);
+
+  const InterruptGuard guard;
+  Findings found;
+  std::exception_ptr failure;
+  try {
+    measure(cases, methods, schedule, found.results);
+  } catch (const std::exception&) {
+    if (!InterruptGuard::flag()) failure = std::current_exception();
+  }
+  progress.wipe();
+  found.is_complete = !failure && !InterruptGuard::flag();
+  std::erase_if(found.results, [](const CaseResult& one) { return one.measurements.empty(); });
+
+  if (InterruptGuard::flag()) console.err << "podfit: interrupted; these are the rows so far\n";
+  if (std::ranges::any_of(found.results, used_an_emulator)) {
+    console.err << "podfit: the GPU is emulated, so its placements are checked but not timed\n";
+  }
+  if (!found.results.empty()) {
+    console.out << format(found);
+    for (const Choice<Writer>& file : kFiles) {
+      if (folder) write_file(*folder / file.name, file.value(found));
+    }
+  }
+  if (failure) std::rethrow_exception(failure);
+}
 
 Command bench_command() {
+  OptionGroup search = search_options();
+  std::erase_if(search.options, [](const Option& option) {
+    return option.name == "policy" || option.name == "effort" || option.name == "backend";
+  });
   return {
-      .name = "bench", .summary = "Not in this build", .run = [](const Arguments&, const Console&) {
-        throw Error("bench is not in this build");
+      .name = "bench",
+      .summary = "Measure policies, efforts and back ends on many cases",
+      .usage = "(--cases FOLDER | --family NAME) [OPTION...]",
+      .examples = R"(  podfit bench --family moe --policy search,two-stage,kueue --out results
+  podfit bench --cases my-cases --only 'l*,x*' --effort max --backend cpu,cuda --repeats 1
+)",
+      .groups =
+          {{"Cases",
+            {{"cases", "FOLDER", "Folders with cluster.json and job.json, and any reference.csv"},
+             {"family", "NAME",
+              fmt::format("Generated cases: {}", fmt::join(family_names(), ", "))},
+             {"family-seed", "N", "Draws other cases of the same kinds (default: 0)"},
+             {"only", "PATTERN,...", "The cases whose names match, such as 'l*,m2*'"}}},
+           {"Methods",
+            {{"policy", "NAME,...", "Any that 'podfit place' takes (default: search)"},
+             {"effort", "NAME,...", "Of the policy search (default: fast,normal)"},
+             {"backend", "NAME,...", "Their placements must agree (default: cpu)"},
+             {"warmup", "N", "Runs before those that are timed (default: 1)"},
+             {"repeats", "N", "Timed runs (default: 3); with --time-limit there is one in all"}}},
+           std::move(search),
+           {"Output",
+            {{"format", "NAME", "table (default), csv or json"},
+             {"out", "FOLDER", "Also write results.csv, results.json and two plots there"}}}},
+      .run = [](const Arguments& arguments, const Console& console) {
+        run_bench(arguments, console, {});
       }};
 }
 

@@ -1,0 +1,24 @@
+# make bench        podfit beside METIS, Scotch and Mt-KaHyPar
+# make bench-page   all parts of docs/benchmarks.md that need no GPU; or some, as in PARTS="qaplib"
+
+PEERS_PYTHON = $(BUILD)/peers/bin/python
+PAGE = cd bench && $(abspath $(PEERS_PYTHON)) -m page --build $(abspath $(BUILD))
+
+.PHONY: bench bench-page peers
+
+bench: peers
+	$(PAGE) efforts
+
+bench-page: peers
+	$(PAGE) --write $(PARTS)
+
+peers: $(BUILD)/peers/installed
+	@scripts/install-packages libmetis-dev libscotch-dev
+	$(MAKE) configure CMAKE_ARGS="$(CMAKE_ARGS) -DPODFIT_BENCHMARKS=ON"
+	cmake --build $(BUILD) --parallel $(JOBS) --target podfit_program bench_with_peers
+
+$(BUILD)/peers/installed: bench/peers/requirements.txt
+	@scripts/install-packages python3-venv || true
+	python3 -m venv $(BUILD)/peers
+	$(PEERS_PYTHON) -m pip install --quiet --disable-pip-version-check -r $<
+	touch $@

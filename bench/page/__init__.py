@@ -1,0 +1,1 @@
+"""Measure podfit, and write the tables of docs/benchmarks.md."""

@@ -1,0 +1,231 @@
+"""Each part of the page: what it runs, and how it is summed up."""
+
+import csv
+from collections.abc import Callable, Iterable
+from itertools import pairwise
+from statistics import fmean, geometric_mean
+
+from page.markdown import against, table
+from page.runs import EFFORTS, PEERS, SHARED, YARDSTICK, Bench, Row
+
+# Geometric mean, worst case, against the best peer, and time over METIS.
+TARGETS = {
+    "fast": (1.05, None, 1.02, 1),
+    "normal": (1.02, 1.05, 1, 5),
+    "best": (1.005, 1.02, 1, 200),
+}
+LARGE_RANKS = 8192
+BASELINES = ("first-fit", "best-fit", "kueue", "slurm-tree", "slurm-block", "arnold")
+PUBLISHED_SAVING = 35.9
+
+
+def least_cost(rows: dict[str, Row], methods: Iterable[str]) -> int:
+    return min(int(rows[method]["cost"]) for method in methods if rows[method]["cost"] is not None)
+
+
+def best_peer(bench: Bench, case: str) -> int:
+    here = least_cost(bench.efforts.cases[case], PEERS)
+    return min(here, bench.published_peers.get(case, here))
+
+
+def over_metis(rows: dict[str, Row], effort: str) -> float:
+    return float(rows[effort]["median_ms"] / rows[YARDSTICK]["median_ms"])
+
+
+def efforts(bench: Bench) -> str:
+    cases, machine = bench.efforts.cases, bench.efforts.machine
+    large = [rows for rows in cases.values() if rows["fast"]["ranks"] >= LARGE_RANKS]
+    lines = []
+    for effort, (mean, worst, peer, time) in TARGETS.items():
+        ratios = [rows[effort]["ratio"] for rows in cases.values()]
+        over_peer = max(
+            rows[effort]["cost"] / best_peer(bench, case) for case, rows in cases.items()
+        )
+        lines.append(
+            [
+                f"`{effort}`",
+                against(geometric_mean(ratios), mean),
+                against(max(ratios), worst),
+                against(over_peer, peer),
+                against(max(over_metis(rows, effort) for rows in large), time, 2),
+            ]
+        )
+    for name in PEERS:
+        ratios = [rows[name]["ratio"] for rows in cases.values() if rows[name]["ratio"]]
+        times = [over_metis(rows, name) for rows in large if rows[name]["median_ms"]]
+        lines.append(
+            [name, f"{geometric_mean(ratios):.3f}", f"{max(ratios):.3f}", "", f"{max(times):.0f}"]
+        )
+    header = [
+        "Method",
+        "Geometric mean",
+        "Worst case",
+        "Over the best peer, worst",
+        "Time over METIS, worst",
+    ]
+    source = (
+        "the suite" if bench.suite else "the family `moe`, over the lowest cost here (no suite)"
+    )
+    return (
+        f"podfit {machine['podfit']} with two threads on {machine['cpu']}, {machine['date'][:10]}.\n"
+        f"The {len(cases)} cases of {source}.\n\n{table(header, lines)}"
+    )
+
+
+def cases(bench: Bench) -> str:
+    lines, beaten, lost = [], [], []
+    for case, rows in bench.efforts.cases.items():
+        peer = best_peer(bench, case)
+        base = rows["best"]["best_known"] or least_cost(rows, rows)
+        lines.append(
+            [
+                case,
+                *(f"{rows[effort]['ratio']:.4f}" for effort in EFFORTS),
+                f"{peer / base:.4f}",
+                *(f"{rows[method]['median_ms']:,.1f}" for method in (*EFFORTS, YARDSTICK)),
+            ]
+        )
+        if least_cost(rows, EFFORTS) < base:
+            beaten.append(f"{case} ({least_cost(rows, EFFORTS)})")
+        lost += [f"{case} at `{effort}`" for effort in EFFORTS if rows[effort]["cost"] > peer]
+    header = ["Case", *EFFORTS, "Best peer", *(f"{name} ms" for name in (*EFFORTS, "METIS"))]
+    return (
+        f"{table(header, lines)}\n\nA peer wins on: {', '.join(lost) or 'no case'}.\n\n"
+        f"Below `best_known`, with their costs: {', '.join(beaten) or 'none'}."
+    )
+
+
+def bound(bench: Bench) -> str:
+    rows = [rows["normal"] for rows in bench.efforts.cases.values()]
+    gaps = [row["cost"] / row["lower_bound"] for row in rows]
+    proven = sum(row["proven"] for row in rows)
+    time = max(row["bound_ms"] / row["median_ms"] for row in rows)
+    header = [
+        "Effort",
+        "Cost over bound, geometric mean",
+        "Worst",
+        "Proven optimal",
+        "Time over the search's, worst",
+    ]
+    line = [
+        "`normal`",
+        against(geometric_mean(gaps), 1.15),
+        f"{max(gaps):.3f}",
+        proven,
+        against(time, 1, 2),
+    ]
+    return table(header, [line])
+
+
+def no_grid(bench: Bench) -> str:
+    results = bench.run(
+        "no-grid",
+        ["--family", "no-grid", "--effort", "normal,best", "--warmup", "0", "--repeats", "1"],
+        PEERS,
+    )
+    lines = [
+        [
+            case,
+            against(rows["normal"]["cost"] / least_cost(rows, ("metis", "scotch")), 1),
+            against(rows["best"]["cost"] / rows["mtkahypar"]["cost"], 1),
+            *(f"{rows[method]['median_ms']:,.0f}" for method in ("normal", "best", *PEERS)),
+        ]
+        for case, rows in results.cases.items()
+    ]
+    header = ["Case", "normal over METIS and Scotch", "best over Mt-KaHyPar"]
+    return table([*header, *(f"{name} ms" for name in ("normal", "best", *PEERS))], lines)
+
+
+def scaling(bench: Bench) -> str:
+    results = bench.run("scaling", ["--family", "scaling", "--effort", "normal", "--repeats", "7"])
+    rows = [rows["normal"] for rows in results.cases.values()]
+    growth = [["", ""]] + [
+        [against(large[key] / small[key], 12, 1) for key in ("median_ms", "peak_bytes")]
+        for small, large in pairwise(rows)
+    ]
+    lines = [
+        [
+            f"{row['ranks']:,}",
+            f"{row['median_ms']:.1f}",
+            time,
+            f"{row['peak_bytes'] / 1e6:.1f}",
+            memory,
+        ]
+        for row, (time, memory) in zip(rows, growth, strict=True)
+    ]
+    return table(["Ranks", "ms at `normal`", "Growth", "Peak MB", "Growth"], lines)
+
+
+def baselines(bench: Bench) -> str:
+    policies = ",".join(("search", "two-stage", *BASELINES))
+    once = ["--effort", "normal", "--warmup", "0", "--repeats", "1"]
+    results = bench.run("baselines", [*bench.main_cases, "--policy", policies, *once])
+
+    def line(name: str, rivals: Iterable[str]) -> list[object]:
+        rivals = tuple(rivals)
+        placed = [
+            rows for rows in results.cases.values() if any(rows[rival]["cost"] for rival in rivals)
+        ]
+        shares = (
+            geometric_mean(rows[ours]["cost"] / least_cost(rows, rivals) for rows in placed)
+            for ours in ("normal", "two-stage")
+        )
+        return [
+            name,
+            *(f"{100 * (1 - share):.1f}%" for share in shares),
+            len(results.cases) - len(placed),
+        ]
+
+    lines = [line(f"`{name}`", [name]) for name in BASELINES]
+    lines.append(line("The best of these on each case", BASELINES))
+    lines.append(["The published claim, over unnamed baselines", "", f"{PUBLISHED_SAVING}%", ""])
+    return table(["Baseline", "Saving of `search`", "Saving of `two-stage`", "Would wait"], lines)
+
+
+def exact(bench: Bench) -> str:
+    small = "s1*,s2*,s3*" if bench.suite else "mixtral-8x7b*"
+    results = bench.run(
+        "exact", [*bench.main_cases, "--only", small, "--effort", "normal"], ["highs"]
+    )
+    lines = [
+        [
+            case,
+            f"{rows['normal']['cost'] / rows['highs']['cost']:.4f}",
+            *(f"{rows[method]['median_ms']:,.1f}" for method in ("normal", "highs")),
+        ]
+        for case, rows in results.cases.items()
+    ]
+    return table(["Case", "normal over HiGHS", "normal ms", "HiGHS ms (it stops at 10,000)"], lines)
+
+
+def qaplib(bench: Bench) -> str:
+    folder = SHARED / "data/qaplib"
+    if not folder.is_dir():
+        return "Not run: the QAPLIB files are absent."
+    with (folder / "best-known.csv").open() as file:
+        known = {row["name"]: int(row["value"]) for row in csv.DictReader(file)}
+    gaps = {
+        name: 100 * (bench.solve(folder / f"{name}.dat", 2) / value - 1)
+        for name, value in known.items()
+    }
+    worst = max(gaps, key=gaps.__getitem__)
+    reached = sum(gap <= 0 for gap in gaps.values())
+    line = [
+        len(gaps),
+        against(fmean(gaps.values()), 0.7, 2),
+        reached,
+        f"{gaps[worst]:.2f} ({worst})",
+    ]
+    return table(["Instances", "Mean gap, %", "At the best known", "Worst gap, %"], [line])
+
+
+PARTS: dict[str, Callable[[Bench], str]] = {
+    "efforts": efforts,
+    "cases": cases,
+    "bound": bound,
+    "no-grid": no_grid,
+    "baselines": baselines,
+    "exact": exact,
+    "scaling": scaling,
+    "qaplib": qaplib,
+}

@@ -1,0 +1,162 @@
+// Turns a graph partitioner into a placement method, with all the help that it can be given.
+
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "peers.hpp"
+#include "podfit/error.hpp"
+#include "search/best_fit.hpp"
+#include "search/nodes.hpp"
+#include "search/plan.hpp"
+#include "search/task_graph.hpp"
+
+namespace podfit {
+namespace {
+
+/// Moves the vertex that loses least out of each overfull part, until none is overfull.
+void repair(const Graph& graph, std::vector<int> room, std::vector<int>& part_of) {
+  const Buckets members(part_of, static_cast<int>(room.size()));
+  for (const int part : part_of) --room[part];
+  std::map<int, Bytes> pull;
+  for (int part = 0; part < members.count(); ++part) {
+    while (room[part] < 0) {
+      const int roomiest = static_cast<int>(std::ranges::max_element(room) - room.begin());
+      std::tuple best(kMaxCost, 0, 0);  // (loss, vertex, part)
+      for (const int vertex : members[part]) {
+        if (part_of[vertex] != part) continue;
+        pull = {{part, 0}, {roomiest, 0}};
+        for (const Edge& edge : graph.edges(vertex)) pull[part_of[edge.to]] += edge.weight;
+        for (const auto& [other, weight] : pull) {
+          if (room[other] > 0) best = std::min(best, {pull.at(part) - weight, vertex, other});
+        }
+      }
+      const auto [loss, vertex, other] = best;
+      part_of[vertex] = other;
+      ++room[part];
+      --room[other];
+    }
+  }
+}
+
+Cut cut_tier_by_tier(const Problem& problem, const Cutter& cutter) {
+  const Topology& topology = *problem.topology;
+  const auto shares = topology.sums(
+      loads_of(deal(best_fit(topology, problem.capacity, problem.size())), topology.pods()));
+  Cut whole{std::vector<int>(problem.size())};
+  std::vector<int> position(problem.size());
+  for (int tier = topology.tiers(); tier > 0; --tier) {
+    const Buckets members(whole.part_of, topology.domains(tier));
+    for (int domain = 0; domain < members.count(); ++domain) {
+      std::vector<int> children;
+      std::vector<int> sizes;
+      std::vector<int> limits;  // a Pod may pass its share where it has room
+      const Run run = topology.children(tier, domain);
+      for (int child = run.first; child < run.last; ++child) {
+        if (shares[tier - 1][child] == 0) continue;
+        children.push_back(child);
+        sizes.push_back(static_cast<int>(shares[tier - 1][child]));
+        limits.push_back(tier == 1 ? problem.capacity[child] : sizes.back());
+      }
+      for (int place = 0; const int vertex : members[domain]) position[vertex] = place++;
+
+      Cut cut{std::vector<int>(members[domain].size())};
+      if (children.size() > 1) {
+        const Graph graph = subgraph(*problem.graph, members[domain], position);
+        PeerGraph scaled(graph);
+        if (graph.edge_ends() > 0) cut = cutter(scaled, sizes);
+        repair(graph, limits, cut.part_of);
+      }
+      whole.milliseconds += cut.milliseconds;
+      for (const int vertex : members[domain])
+        whole.part_of[vertex] = children[cut.part_of[position[vertex]]];
+    }
+  }
+  return whole;
+}
+
+/// Keeps the best of the cuts that it is given.
+class Contest {
+ public:
+  explicit Contest(const GeneratedCase& inputs)
+      : cluster_(inputs.cluster),
+        demand_{inputs.job.ranks, inputs.job.ranks_per_node},
+        sites_(find_sites(cluster_, demand_)),
+        graph_(build_task_graph(inputs.job, demand_.ranks_per_task)) {}
+
+  [[nodiscard]] bool has_one_site() const {
+    return sites_.size() == 1 && !sites_.front().last_task_pod;
+  }
+
+  /// On the tasks, and then on ever larger blocks.
+  [[nodiscard]] std::vector<Plan> plans() const {
+    std::vector<Plan> plans = {{graph_, sites_.front(), nullptr}};
+    for (const BlockRule& rule :
+         find_block_rules(graph_, std::ranges::max(sites_.front().capacity))) {
+      plans.emplace_back(graph_, sites_.front(), std::make_shared<Blocks>(graph_, rule));
+    }
+    return plans;
+  }
+
+  void enter(const Plan& plan, const Cut& cut) {
+    milliseconds_ += cut.milliseconds;
+    Solution tasks =
+        plan.expand({cut.part_of, plan.of_blocks().pricing().total(cut.part_of.data())});
+    if (!best_ || tasks.cost < best_->cost) best_ = std::move(tasks);
+  }
+
+  [[nodiscard]] Answer answer(bool is_proven = false) const {
+    if (!best_) throw NoFitError("the job is too large for this peer");
+    return {{.placement = pick_nodes(cluster_, sites_.front(), demand_, best_->pod_of),
+             .cost = best_->cost,
+             .report = {.solve_ms = milliseconds_}},
+            is_proven};
+  }
+
+ private:
+  const Cluster& cluster_;
+  Demand demand_;
+  std::vector<Site> sites_;
+  Graph graph_;
+  std::optional<Solution> best_;
+  double milliseconds_ = 0;
+};
+
+bool experts_span_tasks(const Job& job) {
+  return std::ranges::any_of(job.traffic, [&](const Traffic& traffic) {
+    const auto* mesh = std::get_if<MeshGroups>(&traffic.shape);
+    return traffic.name == "ep" &&
+           (mesh == nullptr || mesh->size * mesh->stride > job.ranks_per_node);
+  });
+}
+
+}  // namespace
+
+Answer place_with_advantages(const GeneratedCase& inputs, std::span<const Setting> settings) {
+  Contest contest(inputs);
+  for (const Plan& plan : contest.plans()) {
+    for (const Setting& setting : settings) {
+      if (plan.of_blocks().size() > setting.most_vertices) continue;
+      contest.enter(plan, cut_tier_by_tier(plan.of_blocks(), setting.cut));
+    }
+  }
+  return contest.answer();
+}
+
+Answer place_contracted(const GeneratedCase& inputs, const Cutter& cutter) {
+  Contest contest(inputs);
+  const std::vector<Plan> plans = contest.plans();
+  const Plan& plan = plans[plans.size() > 1 && experts_span_tasks(inputs.job) ? 1 : 0];
+  contest.enter(plan, cut_tier_by_tier(plan.of_blocks(), cutter));
+  return contest.answer();
+}
+
+Answer place_exactly(const GeneratedCase& inputs, PythonPeers& python, double seconds) {
+  Contest contest(inputs);
+  const Plan plan = contest.plans().front();
+  const Cut cut = python.solve_exactly(plan.of_tasks(), seconds);
+  contest.enter(plan, cut);
+  return contest.answer(cut.is_proven && contest.has_one_site());
+}
+
+}  // namespace podfit

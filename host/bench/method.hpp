@@ -1,0 +1,32 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "podfit/generate.hpp"
+#include "podfit/solver.hpp"
+
+namespace podfit {
+
+struct Answer {
+  PlaceResult result;
+  bool is_proven = false;  ///< the method has shown that no placement costs less
+};
+
+/// One way to place a job. Those that differ only in `backend` must give the same placement.
+struct Method {
+  std::string policy;
+  std::string effort;  ///< empty where there is none to choose
+  std::string backend;
+  /// Otherwise it runs once, with no warm-up, and need agree with nothing.
+  bool is_repeatable = true;
+  std::function<Answer(Solver&, const GeneratedCase&)> place;
+
+  /// "normal", "two-stage" or "best on cuda".
+  [[nodiscard]] std::string label() const {
+    const std::string& name = effort.empty() ? policy : effort;
+    return backend.empty() || backend == "cpu" ? name : name + " on " + backend;
+  }
+};
+
+}  // namespace podfit

@@ -67,8 +67,8 @@ def efforts(bench: Bench) -> str:
         "the suite" if bench.suite else "the family `moe`, over the lowest cost here (no suite)"
     )
     return (
-        f"podfit {machine['podfit']} with two threads on {machine['cpu']}, {machine['date'][:10]}.\n"
-        f"The {len(cases)} cases of {source}.\n\n{table(header, lines)}"
+        f"podfit {machine['podfit']} with two threads on {machine['cpu']},\n"
+        f"{machine['date'][:10]}. The {len(cases)} cases of {source}.\n\n{table(header, lines)}"
     )
 
 

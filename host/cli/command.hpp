@@ -28,6 +28,7 @@ struct Command {
   std::string_view examples;
   std::vector<OptionGroup> groups;
   void (*run)(const Arguments&, const Console&) = nullptr;
+  std::string_view operand;  ///< the option whose value may stand alone, if any
 };
 
 [[nodiscard]] Command place_command();

@@ -79,6 +79,20 @@ Json describe(const Evaluated& evaluated) {
   return object;
 }
 
+void add_search(Json& object, const SearchOptions& options, const SearchReport& report) {
+  object["policy"] = option_word(options.policy);
+  object["seed"] = options.seed;
+  object["backend"] = report.backend == Backend::kCuda ? "cuda" : "cpu";
+  object["backend_reason"] = report.backend_reason;
+  object["device"] = report.device;
+  object["threads"] = report.threads;
+  object["rounds"] = report.rounds;
+  object["iterations"] = report.iterations;
+  object["interrupted"] = report.cancelled;
+  object["solve_ms"] = to_microsecond(report.solve_ms);
+  object["startup_ms"] = to_microsecond(report.startup_ms);
+}
+
 void add_counts(Json& object, const NodeCount& count) {
   object["nodes"] = count.nodes;
   object["free_nodes"] = count.free_nodes;
@@ -94,26 +108,23 @@ std::string to_json(const Evaluated& evaluated) {
 }
 
 std::string to_json(const Placed& placed) {
-  const SearchReport& report = placed.report;
   Json object = describe(placed.evaluated);
   object["best_fit_cost"] = placed.best_fit_cost;
   object["lower_bound"] = placed.lower_bound;
-  object["policy"] = option_word(placed.options.policy);
-  object["seed"] = placed.options.seed;
-  object["backend"] = report.backend == Backend::kCuda ? "cuda" : "cpu";
-  object["backend_reason"] = report.backend_reason;
-  object["device"] = report.device;
-  object["threads"] = report.threads;
-  object["rounds"] = report.rounds;
-  object["iterations"] = report.iterations;
-  object["interrupted"] = report.cancelled;
-  object["solve_ms"] = to_microsecond(report.solve_ms);
-  object["startup_ms"] = to_microsecond(report.startup_ms);
+  add_search(object, placed.options, placed.report);
   object["bound_ms"] = to_microsecond(placed.bound_ms);
   Json& nodes = object["nodes"];
   for (const NodeId id : placed.evaluated.placement.nodes) {
     nodes.push_back(placed.evaluated.cluster.node(id).name);
   }
+  return to_text(object);
+}
+
+std::string to_json(const Solved& solved) {
+  const auto& [problem, options, result] = solved;
+  Json object = {{"cost", result.cost}, {"items", problem.items}, {"places", problem.places()}};
+  add_search(object, options, result.report);
+  object["assignment"] = result.assignment;
   return to_text(object);
 }
 

@@ -94,7 +94,10 @@ Arguments collect(const Command& command, const cxxopts::ParseResult& parsed) {
     if (is_switch(command, given.key())) value = given.as<bool>() ? "true" : "false";
     values[given.key()] = std::move(value);
   }
-  if (!parsed.unmatched().empty()) refuse_word(command, parsed.unmatched().front());
+  for (const std::string& word : parsed.unmatched()) {
+    const bool is_operand = !command.operand.empty() && !word.starts_with('-');
+    if (!is_operand || !values.emplace(command.operand, word).second) refuse_word(command, word);
+  }
   return Arguments(std::move(values));
 }
 

@@ -100,13 +100,11 @@ std::string time_text(double milliseconds) {
                              : fmt::format("{:.2f} s", milliseconds / 1000);
 }
 
-std::string search_line(const Placed& placed) {
-  const SearchReport& report = placed.report;
+std::string search_line(const SearchOptions& options, const SearchReport& report) {
   std::vector<std::string> items = {time_text(report.solve_ms),
-                                    fmt::format("policy {}", option_word(placed.options.policy))};
-  if (const auto effort = placed.options.effort;
-      effort && placed.options.policy == Policy::kSearch) {
-    items.push_back(fmt::format("effort {}", option_word(*effort)));
+                                    fmt::format("policy {}", option_word(options.policy))};
+  if (options.effort && options.policy == Policy::kSearch) {
+    items.push_back(fmt::format("effort {}", option_word(*options.effort)));
   }
   if (report.rounds > 0) items.push_back(counted(report.rounds, "round"));
   if (report.cancelled) items.emplace_back("interrupted");
@@ -120,6 +118,17 @@ std::string backend_line(const SearchReport& report) {
   if (report.backend != Backend::kCuda) items.push_back(counted(report.threads, "thread"));
   if (!report.backend_reason.empty()) items.push_back("not the GPU: " + report.backend_reason);
   return labelled("Back end", items);
+}
+
+std::string places_line(const std::vector<int>& assignment) {
+  constexpr std::size_t kMostShown = 256;
+  std::vector<std::string> places;
+  if (assignment.size() > kMostShown) {
+    places.emplace_back("too many to show; --out FILE or --format json lists them");
+  } else {
+    for (const int place : assignment) places.push_back(std::to_string(place));
+  }
+  return labelled("Places", places);
 }
 
 /// Hostlists in rank order, such as "a[01-02] x2" for two nodes with two tasks each.
@@ -157,8 +166,16 @@ std::string to_table(const Evaluated& evaluated) {
 
 std::string to_table(const Placed& placed) {
   return overview(placed.evaluated) + bound_line(placed) + best_fit_line(placed) +
-         search_line(placed) + backend_line(placed.report) + nodes_line(placed.evaluated) +
-         assumed_lines(placed.evaluated.job);
+         search_line(placed.options, placed.report) + backend_line(placed.report) +
+         nodes_line(placed.evaluated) + assumed_lines(placed.evaluated.job);
+}
+
+std::string to_table(const Solved& solved) {
+  const auto& [problem, options, result] = solved;
+  return labelled("Problem", {counted(problem.items, "item"), counted(problem.places(), "place"),
+                              counted(std::ssize(problem.flows), "flow")}) +
+         labelled("Cost", {with_commas(result.cost)}) + search_line(options, result.report) +
+         backend_line(result.report) + places_line(result.assignment);
 }
 
 }  // namespace podfit

@@ -30,6 +30,12 @@ struct Placed {
   double bound_ms = 0;
 };
 
+struct Solved {
+  const AssignmentProblem& problem;
+  const SearchOptions& options;
+  const SolveResult& result;
+};
+
 struct TrafficSummary {
   const JobSpec& job;
   std::vector<KindBytes> kinds;
@@ -53,11 +59,13 @@ struct Inventory {
 
 [[nodiscard]] std::string to_table(const Evaluated& evaluated);
 [[nodiscard]] std::string to_table(const Placed& placed);
+[[nodiscard]] std::string to_table(const Solved& solved);
 [[nodiscard]] std::string to_table(const TrafficSummary& summary);
 [[nodiscard]] std::string to_table(const Inventory& inventory);
 
 [[nodiscard]] std::string to_json(const Evaluated& evaluated);
 [[nodiscard]] std::string to_json(const Placed& placed);
+[[nodiscard]] std::string to_json(const Solved& solved);
 [[nodiscard]] std::string to_json(const TrafficSummary& summary);
 [[nodiscard]] std::string to_json(const Inventory& inventory);
 

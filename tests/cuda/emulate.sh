@@ -26,7 +26,7 @@ fail() {
 
 # A result without the keys that tell where and how fast it was found.
 answer() {
-  grep -Ev '^ *"(backend|backend_reason|device|solve_ms|startup_ms)":' <<< "$1"
+  grep -Ev '^ *"(backend|backend_reason|device|[a-z]*_ms)":' <<< "$1"
 }
 
 # expect_answer RESULT EXPECTED BACKEND
@@ -87,7 +87,7 @@ for ((nth = 1; nth <= launches; ++nth)); do
 done
 
 echo "A general problem"
-general=(solve --format json --problem "$root/data/problems/services.json" --effort max --starts 3
+general=(solve --format json "$root/data/problems/services.json" --effort max --starts 3
   --rounds 3)
 places_as_the_cpu "${general[@]}"
 launches=$(sed -n 's/^total launches=\([0-9]*\).*/\1/p' "$scratch/stats")

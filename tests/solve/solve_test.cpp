@@ -206,7 +206,7 @@ class SolveCommand : public CliTest {
  protected:
   std::string solve(std::string_view contents) {
     folder.write("problem", contents);
-    return "solve --problem problem";
+    return "solve problem";
   }
 };
 
@@ -232,9 +232,15 @@ TEST_F(SolveCommand, OneProblemReadsAlikeInEveryForm) {
 TEST_F(SolveCommand, TheExampleIsSolvedAndWritten) {
   const AssignmentProblem problem = read_assignment_problem("data/problems/services.json");
   const Cost optimum = brute_force(problem, problem.capacities);
-  EXPECT_THAT(output_of("solve --problem data/problems/services.json --out result.json"),
+  EXPECT_THAT(output_of("solve data/problems/services.json --out result.json"),
               HasSubstr(fmt::format("Cost      {}\n", optimum)));
   EXPECT_EQ(JsonDocument("result.json").root().at("cost").count(0), optimum);
+}
+
+TEST_F(SolveCommand, TakesOneFile) {
+  expect_refusal("solve", "give a problem's FILE");
+  expect_refusal(solve("1 0 0") + " other", "'other' belongs to no option");
+  EXPECT_THAT(output_of("solve --seed 2 --problem problem"), HasSubstr("Cost      0"));
 }
 
 TEST_F(SolveCommand, ABadQaplibFileIsRefusedWithItsCause) {

@@ -27,7 +27,7 @@ constexpr Pass kNormal = {
     .most_walks = 8,
     .blocks = {18, 1024, {.sizes = kMedium, .window_starts = 2, .tilings = 4, .patience = 2}},
     .splits = {4, 1024, {.sizes = kLarge, .window_starts = 2, .patience = 8}},
-    .tasks = {1, 0, {.sizes = kSmall, .patience = 1}},
+    .tasks = {1, 128, {.sizes = kSmall, .patience = 1}},
     .exhaustive_steps = 1 << 16,
 };
 

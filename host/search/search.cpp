@@ -11,6 +11,10 @@
 namespace podfit {
 namespace {
 
+/// Breaking whole blocks gains little in a large job, so one that is this many times the size of a
+/// pass's last stage goes without it.
+constexpr int kMostOverwork = 128;
+
 /// A search with no effort of its own goes on until its time or its rounds end.
 bool is_endless(const SearchOptions& options) {
   return !options.effort && (options.time_limit || options.rounds);
@@ -82,8 +86,9 @@ class Search {
     if (std::ranges::any_of(tasks, splits)) refine(tasks, pass.splits, pass.most_walks);
 
     const Contender& winner = tasks.front();
-    if (pass.tasks.rounds > 0 &&
-        (plans_[winner.plan].has_blocks() || !plans_[winner.plan].is_exact())) {
+    const Plan& plan = plans_[winner.plan];
+    const bool is_affordable = plan.of_tasks().work() <= kMostOverwork * pass.tasks.work;
+    if (is_affordable && (plan.has_blocks() || !plan.is_exact())) {
       std::vector all{walk_on_tasks(winner.plan, winner.walk.best(), false)};
       refine(all, pass.tasks, pass.most_walks);
     }

@@ -24,8 +24,8 @@ class BlockTrial {
     Word shift_at[Layers][kDenseSize];  // by item, for its place
     int room[kDenseSize];
     Local place_of[kDenseSize];
-    typename cub::BlockReduce<Step, kThreads>::TempStorage steps;
-    typename cub::BlockReduce<Cost, kThreads>::TempStorage costs;
+    cub::BlockReduce<Step, kThreads>::TempStorage steps;
+    cub::BlockReduce<Cost, kThreads>::TempStorage costs;
     Cost start_cost;
     Cost delta;  // of the step that was chosen
     int item;

@@ -204,7 +204,7 @@ class SimdTrial {
   }
 
   template <typename Vector>
-  Vector change(int layer, Vector flow, Vector shift, int lower) const {
+  [[nodiscard]] Vector change(int layer, Vector flow, Vector shift, int lower) const {
     return hn::Mul(hn::Sub(flow, load(flow_[layer] + lower)),
                    hn::Sub(load(shift_at_[layer] + lower), shift));
   }

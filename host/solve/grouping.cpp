@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "core/saturating.hpp"
 #include "kernels/random.hpp"
@@ -34,7 +35,7 @@ std::vector<int> cut_into_groups(const Instance& instance, std::uint64_t seed,
   std::iota(places.begin(), places.end(), 0);
   const auto capacity_of = [&](int place) { return instance.capacities()[place]; };
   std::erase_if(places, [&](int place) { return capacity_of(place) == 0; });
-  std::ranges::stable_sort(places, std::greater{}, capacity_of);
+  std::ranges::sort(places, {}, [&](int place) { return std::pair(-capacity_of(place), place); });
   std::vector<int> capacities(places.size());
   std::ranges::transform(places, capacities.begin(), capacity_of);
 

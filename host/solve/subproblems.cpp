@@ -77,7 +77,9 @@ class Picker {
     std::vector<int> places(instance_.places());
     std::iota(places.begin(), places.end(), 0);
     random_.shuffle(places.data(), instance_.places());
-    std::ranges::stable_partition(places, [&](int place) { return load[place] > 0; });
+    for (int used = 0; int& place : places) {
+      if (load[place] > 0) std::swap(place, places[used++]);
+    }
     for (const int place : places) {
       if (window.places.size() == kDenseSize) break;
       const int share = (room_[place] + random_.below(remaining)) / remaining;

@@ -98,6 +98,7 @@ class Sweep final : public Method {
   /// The first start is the window as it is, and the others are shaken.
   void add_trials(int index, const Subproblem& window, int count, Random& random) {
     std::vector<Local> as_it_is;
+    as_it_is.reserve(window.items.size());
     for (const int item : window.items) {
       as_it_is.push_back(std::ranges::find(window.places, current_.place_of[item]) -
                          window.places.begin());

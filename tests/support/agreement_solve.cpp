@@ -18,7 +18,7 @@ void expect_same_trials(Kernels& subject, Kernels& reference, const ProblemRecip
   SCOPED_TRACE(::testing::Message() << recipe.items << " items, " << recipe.places << " places");
   const AssignmentProblem problem = random_problem(recipe.items, recipe);
   const Instance instance(problem);
-  ASSERT_EQ(instance.is_narrow(), recipe.largest < kHeavy);
+  ASSERT_EQ(instance.is_narrow(), recipe.largest < kHeavy || recipe.places == 1);
   const Assignment start = first_fit(instance);
   DenseBatch batch(instance, {recipe.items, recipe.places});
   batch.reset(1);
@@ -48,8 +48,7 @@ void expect_same_assignment(Backend backend, const ProblemRecipe& recipe, Search
   const SolveResult expected = Solver(1).solve(problem, options);
   EXPECT_EQ(expected.cost, assignment_cost(problem, expected.assignment));
   options.backend = backend;
-  // The host's threads do little beside a GPU, and an emulated one is slow.
-  for (const int threads : backend == Backend::kCuda ? std::vector{7} : std::vector{1, 2, 7}) {
+  for (const int threads : {1, 2, 7}) {
     SCOPED_TRACE(::testing::Message() << recipe.items << " items, " << threads << " threads");
     const SolveResult result = Solver(threads).solve(problem, options);
     EXPECT_EQ(result.report.backend, backend);

@@ -50,19 +50,21 @@ std::vector<fs::path> case_folders_in(const fs::path& folder) {
   return folders;
 }
 
-BenchCase case_in(const fs::path& folder, const std::string& name, const References& references) {
+BenchCase case_in(const fs::path& folder, const std::string& name,
+                  const std::optional<References>& references) {
   const auto load = [=] {
     Cluster cluster = read_cluster(folder / kClusterFile);
     Job job = read_job(folder / kJobFile, cluster);
     return GeneratedCase{name, std::move(cluster), std::move(job)};
   };
-  const auto found = references.find(name);
-  return {name, load, found == references.end() ? std::nullopt : std::optional(found->second)};
+  BenchCase found{name, load, std::nullopt, references.has_value()};
+  if (references && references->contains(name)) found.best_known = references->at(name);
+  return found;
 }
 
-References references_in(const fs::path& folder) {
+std::optional<References> references_in(const fs::path& folder) {
   const fs::path file = folder / "reference.csv";
-  return is_present(file) ? read_references(file) : References();
+  return is_present(file) ? std::optional(read_references(file)) : std::nullopt;
 }
 
 bool matches(const BenchCase& candidate, const std::string& pattern) {
@@ -76,7 +78,7 @@ std::vector<BenchCase> folder_cases(const fs::path& folder) {
     const fs::path whole = fs::canonical(folder);
     return {case_in(folder, whole.filename(), references_in(whole.parent_path()))};
   }
-  const References references = references_in(folder);
+  const auto references = references_in(folder);
   std::vector<BenchCase> cases;
   for (const fs::path& found : case_folders_in(folder)) {
     cases.push_back(case_in(found, found.filename(), references));

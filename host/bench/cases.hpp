@@ -17,6 +17,7 @@ struct BenchCase {
   std::string name;
   std::function<GeneratedCase()> load;
   std::optional<Cost> best_known;
+  bool has_reference_file = false;  ///< even if it lacks this case
 };
 
 /// The folders in `folder` that hold a case, in name order, or `folder` itself if it is one.

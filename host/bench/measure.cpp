@@ -55,7 +55,12 @@ class CaseRunner {
       }
       result_.bound_ms = timing_of(std::move(times)).median_ms;
     } catch (const NoFitError&) {
-      result_.lower_bound.reset();
+      return;
+    }
+    if (result_.best_known && result_.best_known < result_.lower_bound) {
+      throw InputError(
+          fmt::format("its best_known, {}, is impossible: no placement costs less than {}",
+                      *result_.best_known, *result_.lower_bound));
     }
   }
 
@@ -159,7 +164,7 @@ void measure(std::span<const BenchCase> cases, std::span<const Method> methods,
   for (const BenchCase& next : cases) {
     if (is_cancelled(schedule)) return;
     const GeneratedCase inputs = next.load();
-    results.push_back({next.name, inputs.job.ranks, next.best_known});
+    results.push_back({next.name, inputs.job.ranks, next.best_known, next.has_reference_file});
     CaseRunner runner(inputs, schedule, results.back());
     blame(printable(next.name), [&] {
       runner.add_bound();

@@ -37,6 +37,7 @@ struct CaseResult {
   std::string name;
   int ranks = 0;
   std::optional<Cost> best_known;
+  bool has_reference_file = false;
   std::optional<Cost> lower_bound;  ///< none if the job does not fit
   std::optional<double> bound_ms;
   std::vector<Measurement> measurements;

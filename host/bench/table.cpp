@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "bench/records.hpp"
 #include "bench/summary.hpp"
 
@@ -22,8 +24,10 @@ std::string milliseconds(std::optional<double> time) {
 
 Rows case_rows(std::span<const CaseResult> results) {
   Rows rows = {{"Case, method", "Cost", "Ratio", "Over bound", "Median ms", "Least ms", "Peak MB"}};
+  const bool has_references = std::ranges::any_of(results, &CaseResult::has_reference_file);
   for (const CaseResult& result : results) {
-    if (!result.measurements.empty()) rows.push_back({result.name});
+    if (result.measurements.empty()) continue;
+    rows.push_back({result.name + (has_references && !result.best_known ? " (no reference)" : "")});
     for (const Measurement& measured : result.measurements) {
       const std::string label = "  " + measured.method->label();
       if (measured.verdict != Verdict::kPlaced) {

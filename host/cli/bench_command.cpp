@@ -224,7 +224,8 @@ Command bench_command() {
 )",
       .groups =
           {{"Cases",
-            {{"cases", "FOLDER", "Folders with cluster.json and job.json, and any reference.csv"},
+            {{"cases", "FOLDER",
+              "Folders with cluster.json and job.json, and any reference.csv (case,best_known)"},
              {"family", "NAME",
               fmt::format("Generated cases: {}", fmt::join(family_names(), ", "))},
              {"family-seed", "N", "Draws other cases of the same kinds (default: 0)"},

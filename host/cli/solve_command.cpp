@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <ostream>
 #include <system_error>
 
@@ -63,6 +64,9 @@ void run_solve(const Arguments& arguments, const Console& console) {
 }  // namespace
 
 Command solve_command() {
+  OptionGroup search = search_options();
+  std::ranges::find(search.options, "policy", &Option::name)->help =
+      "search (default), two-stage, best-fit or first-fit";
   return {.name = "solve",
           .summary = "Solve any quadratic assignment problem, from JSON or a QAPLIB file",
           .usage = "FILE [OPTION...]",
@@ -70,7 +74,7 @@ Command solve_command() {
   podfit solve data/problems/services.json --effort best --out assignment.json
 )",
           .groups = {{"Problem", {{"problem", "FILE", "Another way to give FILE"}}},
-                     search_options(),
+                     std::move(search),
                      output_options()},
           .run = run_solve,
           .operand = "problem"};

@@ -55,6 +55,7 @@ class Tiler {
     lookahead_ = 1 << random_.below(4);
     thrift_ = random_.below(5);
     plans_pairs_ = random_.one_in(2);
+    spans_ = random_.one_in(4);
   }
 
   PODFIT_HD void tile(Index* part_of) {
@@ -109,13 +110,18 @@ class Tiler {
   }
 
   /// The lines in the next strip. It takes all that are left rather than leave a sliver.
-  PODFIT_HD int draw_thickness(int lines_left) {
+  PODFIT_HD int draw_thickness(int begin) {
+    const int lines_left = depth(region_.cells - 1) - depth(begin) + 1;
     const int stretch = stretch_ + random_.between(-jitter_, jitter_);  // in sixteenths
     const std::int64_t square = std::int64_t{capacity_at(taken_)} * outer_.aspect * stretch *
                                 stretch / (kSquareAspect * 256);
     int thickness = 1;
     while (thickness < lines_left && std::int64_t{thickness} * (thickness + 1) < square)
       ++thickness;
+    if (spans_ && capacity_at(taken_) < region_.cells - begin) {
+      const int whole_lines = depth(begin + capacity_at(taken_)) - depth(begin);
+      if (3 * whole_lines >= thickness) return whole_lines;
+    }
     return 2 * (lines_left - thickness) < thickness ? lines_left : thickness;
   }
 
@@ -186,7 +192,7 @@ class Tiler {
   /// cuts; without it the strip's far side has one step.
   PODFIT_HD int plan_strip(int begin) {
     const int left = region_.cells - begin;
-    const int thickness = draw_thickness(depth(region_.cells - 1) - depth(begin) + 1);
+    const int thickness = draw_thickness(begin);
     const int wanted = end_of_lines(begin, depth(begin) + thickness) - begin;
     int size = 0;
     while (size < wanted) {
@@ -245,6 +251,7 @@ class Tiler {
   int lookahead_ = 0;         // in the queue, for a part that fills whole lines
   int thrift_ = 0;            // how much capacity a straight cut may waste, in quarters
   bool plans_pairs_ = false;  // it picks the last two parts of a strip together
+  bool spans_ = false;        // a part that holds enough whole lines takes them alone
 
   int taken_ = 0;           // parts that have a strip
   std::int64_t slack_ = 0;  // capacity in the queue beyond the cells that have no strip

@@ -126,6 +126,14 @@ TEST_F(BenchCommand, WritesRowsAndPlotsForAFolderOfCases) {
   }
 }
 
+TEST_F(BenchCommand, DoesNotPassOverAWrongReference) {
+  output_of("generate --out cases/a --ranks 2048");
+  folder.write("cases/reference.csv", "case,best_known\nA,5\n");
+  EXPECT_THAT(run("bench --cases cases").out, HasSubstr("a (no reference)"));
+  folder.write("cases/reference.csv", "case,best_known\na,5\n");
+  expect_refusal("bench --cases cases", "a: its best_known, 5, is impossible");
+}
+
 TEST_F(BenchCommand, SaysWhatIsWrongWithItsCases) {
   expect_refusal("bench", "give either --cases FOLDER or --family NAME");
   expect_refusal("bench --family moe --only nothing", "no case matches 'nothing'");

@@ -244,5 +244,22 @@ TEST(AutoBackend, WithoutAGpuUsesTheCpuForTheReasonThatCudaFailsWith) {
   EXPECT_EQ(result.placement, place(cluster, job, options).placement);
 }
 
+// Cutting a ring costs more than one more Pod does, so each Pod should hold whole stages.
+TEST(Solver, LargePodsTakeWholeStagesEvenIfThatWastesNodes) {
+  std::vector<Pod> pods;
+  for (const int nodes : {47, 46, 45, 42, 39, 39, 36, 35}) {
+    Pod& pod = pods.emplace_back("p" + std::to_string(pods.size()));
+    for (int node = 0; node < nodes; ++node)
+      pod.nodes.push_back({pod.name + "n" + std::to_string(node), 1, 1});
+  }
+  const Job job{256,
+                1,
+                {{"ring", MeshGroups{Pattern::kRing, 16, 1, 1000}},
+                 {"chain", MeshGroups{Pattern::kChain, 16, 16, 1}}}};
+  const PlaceResult result =
+      Solver(1).place(Cluster({{"pod", 1}}, pods), job, {.effort = Effort::kFast});
+  EXPECT_EQ(result.cost, 7 * 16 * 2);
+}
+
 }  // namespace
 }  // namespace podfit

@@ -7,6 +7,7 @@ BUILD_DIR has podfit and window_probe, built for the emulator. The exit status i
 """
 
 import json
+import random
 import re
 import shlex
 import subprocess
@@ -49,7 +50,7 @@ class Run:
         """A kernel's lines, or with no name those of the whole program."""
         if not kernel:
             return self.stats[self.stats.index("\ntotal ") :]
-        return self.stats[self.stats.index(f"::{kernel}(") :]
+        return re.split(rf"::{kernel}[(<]", self.stats, maxsplit=1)[1]
 
     def count(self, key: str, kernel: str = "") -> int:
         return int(re.findall(rf"\b{key}=(\d+)", self.section(kernel))[0])
@@ -114,6 +115,16 @@ def search_checks(emulator: Emulator) -> Iterator[Check]:
     yield Check("Host waits a round", round(waits / json.loads(search.output)["rounds"], 2), 1)
 
 
+def dense_checks(emulator: Emulator) -> Iterator[Check]:
+    size, draws = 64, random.Random(0)
+    numbers = [size, *(draws.randrange(100) for _ in range(2 * size * size))]
+    problem = emulator.scratch / "problem.dat"
+    problem.write_text(" ".join(map(str, numbers)))
+    options = ("--backend", "cuda", "--rounds", 1, "--starts", 1)
+    run = emulator.run(emulator.build / "podfit", "solve", problem, *options)
+    yield run.over_ideal("run_trials")
+
+
 def spill_check(build: Path, scratch: Path) -> Check:
     """Compile the kernels again as the build did, for the assembler's report."""
     spills: list[int] = []
@@ -134,7 +145,7 @@ def main() -> int:
     program, build = (Path(word).resolve() for word in sys.argv[1:])
     with tempfile.TemporaryDirectory() as scratch:
         emulator = Emulator(program, build, Path(scratch))
-        checks = [*window_checks(emulator), *search_checks(emulator)]
+        checks = [*window_checks(emulator), *search_checks(emulator), *dense_checks(emulator)]
         checks.append(spill_check(build, emulator.scratch))
     print("| Count | Value | Budget |\n|---|---:|---|")
     print("\n".join(check.row() for check in checks))

@@ -11,8 +11,8 @@ readonly here results=${1:-$here/results.md}
 export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$here/lib PODFIT_REQUIRE_GPU=1
 export PATH=$PATH:/usr/local/cuda/bin LC_ALL=C
 
-# Seconds for each step at most. Together they stay under 8 minutes on a slow machine too.
-readonly test_seconds=40 sanitizer_seconds=30 max_seconds=35 short_seconds=2
+# In seconds. Whatever is still running at the deadline is stopped, and reported as not finished.
+readonly deadline=470 test_seconds=30 sanitizer_seconds=75 max_seconds=40 short_seconds=4
 readonly cases=("$here"/cases/*)
 failures=0
 
@@ -25,18 +25,25 @@ value() {
   sed -n "s/^  \"$1\": \"\{0,1\}\([^\"]*[^\",]\).*/\1/p" <<< "$2"
 }
 
+# within SECONDS COMMAND...
+within() {
+  local left=$((deadline - SECONDS))
+  ((left > 0)) || return 124
+  timeout -k 2 "$(($1 < left ? $1 : left))" "${@:2}"
+}
+
 # place CASE BACKEND OPTION...
 place() {
-  "$here/podfit" place --cluster "$1/cluster.json" --job "$1/job.json" --format json \
+  within "$deadline" "$here/podfit" place --cluster "$1/cluster.json" --job "$1/job.json" --format json \
     --backend "$2" "${@:3}"
 }
 
 # check TITLE SECONDS COMMAND...
 check() {
   local log status=0 verdict=passed
-  log=$(timeout "$2" "${@:3}" 2>&1) || status=$?
+  log=$(within "$2" "${@:3}" 2>&1) || status=$?
   if ((status == 124)); then
-    verdict="**not finished** in $2 s"
+    verdict='**not finished**'
   elif ((status != 0)); then
     verdict="**failed** with status $status"
     tail -n 40 <<< "$log" >&2
@@ -60,18 +67,22 @@ run_checks() {
   fi
   for tool in memcheck racecheck synccheck initcheck; do
     check "compute-sanitizer $tool" "$sanitizer_seconds" compute-sanitizer --tool "$tool" \
-      --error-exitcode 1 "$here/podfit" place --backend cuda --effort normal --starts 64 \
-      --cluster "${cases[0]}/cluster.json" --job "${cases[0]}/job.json"
+      --error-exitcode 1 "${tests[@]}" --gtest_filter='*.Kernel*'
   done
 }
 
 # compare CASE SECONDS OPTION...
-# The CPU goes first, and the GPU replays its rounds, so the work is equal even if time runs out.
+# If the CPU runs out of time, both replay the rounds that it finished, so the work is always equal.
 # Sets cpu_ms, gpu_ms, startup_ms and row.
 compare() {
-  local cpu gpu same=yes cut=''
-  cpu=$(place "$1" cpu --time-limit "$2" "${@:3}")
-  gpu=$(place "$1" cuda --rounds "$(value rounds "$cpu")" "${@:3}")
+  local cpu gpu rounds same=yes cut=''
+  cpu=$(place "$1" cpu --time-limit "$2" "${@:3}") || return
+  rounds=$(value rounds "$cpu")
+  if ! is_less "$(value solve_ms "$cpu")" "$2 * 1000"; then
+    cut=' (cut short)'
+    cpu=$(place "$1" cpu --rounds "$rounds" "${@:3}") || return
+  fi
+  gpu=$(place "$1" cuda --rounds "$rounds" "${@:3}") || return
   cpu_ms=$(value solve_ms "$cpu") gpu_ms=$(value solve_ms "$gpu")
   startup_ms=$(value startup_ms "$gpu")
   if [[ $(grep -E '^  "(nodes|cost|iterations)"' <<< "$cpu") != \
@@ -79,8 +90,7 @@ compare() {
     same='**no**'
     ((++failures))
   fi
-  if is_less "$(($2 * 1000))" "$cpu_ms"; then cut=' (cut short)'; fi
-  row="| $(value ranks "$cpu") | $(value rounds "$cpu")$cut | $(value iterations "$cpu") | $same |"
+  row="| $(value ranks "$cpu") | $rounds$cut | $(value iterations "$cpu") | $same |"
 }
 
 is_less() {
@@ -91,19 +101,34 @@ timings() {
   awk "BEGIN { printf \" %.0f | %.0f | %.2f | %.0f |\", $cpu_ms, $gpu_ms, $cpu_ms / $gpu_ms, $startup_ms }"
 }
 
+# winning_from SIZE_SO_FAR RANKS GPU_MS: the size from which the GPU has won at every size.
+winning_from() {
+  if ! is_less "$3" "$cpu_ms"; then
+    echo none
+  elif [[ $1 == none ]]; then
+    echo "$2"
+  else
+    echo "$1"
+  fi
+}
+
 measure() {
-  local verdicts=() effort folder seconds warm cold
+  local verdicts=() effort folder ranks seconds warm cold
   say '' '| Effort | Ranks | Rounds | Iterations | Same placement | CPU ms | GPU ms | CPU / GPU | CUDA start-up ms |' \
     '|---|---:|---:|---:|---|---:|---:|---:|---:|'
   for effort in normal best max; do
     seconds=$short_seconds warm=none cold=none
     [[ $effort != max ]] || seconds=$max_seconds
     for folder in "${cases[@]}"; do
-      compare "$folder" "$seconds" --effort "$effort"
+      ranks=$((10#${folder##*/}))
+      if ! compare "$folder" "$seconds" --effort "$effort"; then
+        say "| \`$effort\` | $ranks | **not finished** | | | | | | |"
+        ((++failures))
+        continue
+      fi
       say "| \`$effort\` $row$(timings)"
-      # The switch is the size from which the GPU wins at every larger size too.
-      if ! is_less "$gpu_ms" "$cpu_ms"; then warm=none; elif [[ $warm == none ]]; then warm=$((10#${folder##*/})); fi
-      if ! is_less "$gpu_ms + $startup_ms" "$cpu_ms"; then cold=none; elif [[ $cold == none ]]; then cold=$((10#${folder##*/})); fi
+      warm=$(winning_from "$warm" "$ranks" "$gpu_ms")
+      cold=$(winning_from "$cold" "$ranks" "$gpu_ms + $startup_ms")
     done
     verdicts+=("| \`$effort\` | $cold | $warm |")
   done
@@ -112,7 +137,7 @@ measure() {
 }
 
 compare_without_times() {
-  compare "${cases[0]}" 600 --effort fast
+  compare "${cases[1]}" "$deadline" --effort normal
   say '' 'The device is emulated, so no times are reported.' '' \
     '| Ranks | Rounds | Iterations | Same placement |' '|---:|---:|---:|---|' "$row"
 }

@@ -3,6 +3,7 @@
 import csv
 from collections.abc import Callable, Iterable
 from itertools import pairwise
+from math import inf
 from statistics import fmean, geometric_mean
 
 from page.markdown import against, table
@@ -53,8 +54,9 @@ def efforts(bench: Bench) -> str:
     for name in PEERS:
         ratios = [rows[name]["ratio"] for rows in cases.values() if rows[name]["ratio"]]
         times = [over_metis(rows, name) for rows in large if rows[name]["median_ms"]]
+        label = name if len(ratios) == len(cases) else f"{name}, on {len(ratios)} cases"
         lines.append(
-            [name, f"{geometric_mean(ratios):.3f}", f"{max(ratios):.3f}", "", f"{max(times):.0f}"]
+            [label, f"{geometric_mean(ratios):.3f}", f"{max(ratios):.3f}", "", f"{max(times):.0f}"]
         )
     header = [
         "Method",
@@ -97,7 +99,7 @@ def cases(bench: Bench) -> str:
 
 def bound(bench: Bench) -> str:
     rows = [rows["normal"] for rows in bench.efforts.cases.values()]
-    gaps = [row["cost"] / row["lower_bound"] for row in rows]
+    gaps = [row["cost"] / row["lower_bound"] if row["lower_bound"] else inf for row in rows]
     proven = sum(row["proven"] for row in rows)
     time = max(row["bound_ms"] / row["median_ms"] for row in rows)
     header = [
@@ -164,7 +166,9 @@ def baselines(bench: Bench) -> str:
     def line(name: str, rivals: Iterable[str]) -> list[object]:
         rivals = tuple(rivals)
         placed = [
-            rows for rows in results.cases.values() if any(rows[rival]["cost"] for rival in rivals)
+            rows
+            for rows in results.cases.values()
+            if any(rows[rival]["status"] != "would wait" for rival in rivals)
         ]
         shares = (
             geometric_mean(rows[ours]["cost"] / least_cost(rows, rivals) for rows in placed)
@@ -178,7 +182,14 @@ def baselines(bench: Bench) -> str:
 
     lines = [line(f"`{name}`", [name]) for name in BASELINES]
     lines.append(line("The best of these on each case", BASELINES))
-    lines.append(["The published claim, over unnamed baselines", "", f"{PUBLISHED_SAVING}%", ""])
+    lines.append(
+        [
+            "The published claim, in cross-Pod bytes over unnamed baselines",
+            "",
+            f"{PUBLISHED_SAVING}%",
+            "",
+        ]
+    )
     return table(["Baseline", "Saving of `search`", "Saving of `two-stage`", "Would wait"], lines)
 
 

@@ -39,6 +39,25 @@ void repair(const Graph& graph, std::vector<int> room, std::vector<int>& part_of
   }
 }
 
+/// The children of a domain that have a share.
+struct Parts {
+  std::vector<int> children;
+  std::vector<int> sizes;
+  std::vector<int> limits;  ///< a Pod may pass its share where it has room
+};
+
+Parts parts_of(const Problem& problem, int tier, int domain, std::span<const std::int64_t> shares) {
+  Parts parts;
+  const Run run = problem.topology->children(tier, domain);
+  for (int child = run.first; child < run.last; ++child) {
+    if (shares[child] == 0) continue;
+    parts.children.push_back(child);
+    parts.sizes.push_back(static_cast<int>(shares[child]));
+    parts.limits.push_back(tier == 1 ? problem.capacity[child] : parts.sizes.back());
+  }
+  return parts;
+}
+
 Cut cut_tier_by_tier(const Problem& problem, const Cutter& cutter) {
   const Topology& topology = *problem.topology;
   const auto shares = topology.sums(
@@ -48,16 +67,7 @@ Cut cut_tier_by_tier(const Problem& problem, const Cutter& cutter) {
   for (int tier = topology.tiers(); tier > 0; --tier) {
     const Buckets members(whole.part_of, topology.domains(tier));
     for (int domain = 0; domain < members.count(); ++domain) {
-      std::vector<int> children;
-      std::vector<int> sizes;
-      std::vector<int> limits;  // a Pod may pass its share where it has room
-      const Run run = topology.children(tier, domain);
-      for (int child = run.first; child < run.last; ++child) {
-        if (shares[tier - 1][child] == 0) continue;
-        children.push_back(child);
-        sizes.push_back(static_cast<int>(shares[tier - 1][child]));
-        limits.push_back(tier == 1 ? problem.capacity[child] : sizes.back());
-      }
+      const auto [children, sizes, limits] = parts_of(problem, tier, domain, shares[tier - 1]);
       for (int place = 0; const int vertex : members[domain]) position[vertex] = place++;
 
       Cut cut{std::vector<int>(members[domain].size())};

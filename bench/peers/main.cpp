@@ -36,12 +36,15 @@ Method peer_named(const std::string& name, PythonPeers& python) {
   if (name == "metis") return best_of(name, {{metis_recursive()}, {metis_k_way()}});
   if (name == "scotch") return best_of(name, {{scotch(false)}, {scotch(true), 20'000}});
   if (name == "mtkahypar") {
-    return best_of(name,
-                   {{python.mtkahypar("default"), 20'000}, {python.mtkahypar("quality"), 4096}});
+    Method method =
+        best_of(name, {{python.mtkahypar("default"), 20'000}, {python.mtkahypar("quality"), 4096}});
+    method.is_in_process = false;
+    return method;
   }
   if (name == "highs") {
     return {.policy = name,
             .is_repeatable = false,
+            .is_in_process = false,
             .place = [&python](Solver&, const GeneratedCase& inputs) {
               return place_exactly(inputs, python, kExactSeconds);
             }};

@@ -1,6 +1,7 @@
 #include "bench/charts.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "bench/summary.hpp"
@@ -33,7 +34,7 @@ Plot cost_against_time(std::span<const CaseResult> results) {
                 ". A dot is one case, and a large mark is the geometric mean.",
             kTimeLabel, has_references ? "Cost over the best known" : "Cost over the lowest here"};
   for (const MethodSummary& summary : summarise(results)) {
-    if (!summary.median_ms || !summary.ratio) continue;
+    if (!summary.median_ms || !summary.ratio || std::isinf(*summary.ratio)) continue;
     PlotSeries& series = plot.series.emplace_back();
     series.name = summary.method->label();
     series.marks = {{*summary.median_ms, *summary.ratio, series.name}};

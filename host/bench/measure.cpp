@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <limits>
 #include <map>
 #include <utility>
 
@@ -18,7 +19,8 @@ namespace {
 
 std::optional<double> quotient(Cost cost, Cost base) {
   if (cost == base) return 1;
-  if (cost == 0 || base == 0) return std::nullopt;
+  if (cost == 0) return std::nullopt;
+  if (base == 0) return std::numeric_limits<double>::infinity();
   return static_cast<double>(cost) / static_cast<double>(base);
 }
 
@@ -93,7 +95,7 @@ class CaseRunner {
       const Answer answer = method.place(solver, inputs_);
       if (is_cancelled(schedule_)) return std::nullopt;
       if (turn == 0) {
-        measured.peak_bytes = peak.bytes();
+        if (method.is_in_process) measured.peak_bytes = peak.bytes();
         check(method, answer.result);
         measured.cost = answer.result.cost;
         measured.is_proven = answer.is_proven || measured.cost == result_.lower_bound;

@@ -43,7 +43,7 @@ struct CaseResult {
   std::vector<Measurement> measurements;
 
   /// A placed measurement's cost over the best known, or failing that over the lowest here.
-  /// Both are empty where a cost would be divided by 0.
+  /// Both are infinite where a cost is divided by 0, so that no mean hides that case.
   [[nodiscard]] std::optional<double> ratio(const Measurement& measurement) const;
   [[nodiscard]] std::optional<double> over_bound(const Measurement& measurement) const;
 };

@@ -20,6 +20,7 @@ struct Method {
   std::string backend;
   /// Otherwise it runs once, with no warm-up, and need agree with nothing.
   bool is_repeatable = true;
+  bool is_in_process = true;  ///< otherwise its memory cannot be seen
   std::function<Answer(Solver&, const GeneratedCase&)> place;
 
   /// "normal", "two-stage" or "best on cuda".

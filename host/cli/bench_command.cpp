@@ -59,7 +59,7 @@ constexpr Choice<Writer> kFiles[] = {
      [](const Findings& found) { return to_svg(time_against_size(found.results)); }}};
 
 std::optional<std::filesystem::path> prepare_folder(const Arguments& arguments) {
-  const std::optional<std::filesystem::path> folder = arguments.text("out");
+  std::optional<std::filesystem::path> folder = arguments.text("out");
   if (!folder) return std::nullopt;
   std::error_code error;
   std::filesystem::create_directories(*folder, error);

@@ -91,6 +91,7 @@ void refuse_recipes_beside_family(const Arguments& arguments) {
 
 void run_generate(const Arguments& arguments, const Console& console) {
   const std::filesystem::path out = arguments.required("out");
+  if (out == "-") throw InputError("--out needs a folder, since a case is two files");
   const auto seed = static_cast<std::uint64_t>(
       arguments.integer("seed", 0, std::numeric_limits<std::int64_t>::max()).value_or(0));
   std::vector<Row> rows = {{"Folder", "Ranks", "Pods", "Nodes", "Free devices"}};

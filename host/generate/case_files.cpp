@@ -9,6 +9,7 @@
 #include "core/text.hpp"
 #include "formats/hostlist.hpp"
 #include "formats/native.hpp"
+#include "formats/text_file.hpp"
 #include "podfit/error.hpp"
 #include "podfit/files.hpp"
 #include "podfit/generate.hpp"
@@ -155,6 +156,11 @@ void write_case(const GeneratedCase& generated, const std::filesystem::path& fol
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) refuse(error.message());
+  for (const auto& [name, text] : {std::pair("cluster.json", &cluster), {"job.json", &job}}) {
+    if (std::filesystem::exists(folder / name, error) && read_text(folder / name) != *text) {
+      refuse(fmt::format("it has another {}; remove that, or choose another folder", name));
+    }
+  }
   check_writable(folder / "job.json");  // so that a refusal leaves no half of a case
   write_file(folder / "cluster.json", cluster);
   write_file(folder / "job.json", job);

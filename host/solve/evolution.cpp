@@ -87,10 +87,12 @@ class Evolution final : public Method {
     return iterations;
   }
 
+  /// In a large problem the first rounds are shorter, so that a short time limit still gains.
   [[nodiscard]] int trial_length() const {
     const int items = instance_.items();
     const int steps = items * (items / 2 + instance_.places());
-    return std::max(kLeastIterations, std::min(kIterationsPerItem * items, kTrialSteps / steps));
+    const auto budget = kTrialSteps >> halvings_;
+    return std::max(kLeastIterations, std::min(kIterationsPerItem * items, budget / steps));
   }
 
   /// Problems differ in the tenure that suits them, and in whether level steps cross a plateau or
@@ -154,6 +156,7 @@ class Evolution final : public Method {
   void select(int population) {
     ++stale_rounds_;
     has_ended_ = aim_ == Aim::kDescend && batch_.end(0).iterations < trial_length();
+    halvings_ = std::max(0, halvings_ - 2);
     for (int trial = 0; trial < batch_.trials(); ++trial) {
       const auto state = batch_.best(trial);
       const Cost cost = batch_.end(trial).cost;
@@ -198,6 +201,7 @@ class Evolution final : public Method {
   std::optional<State> forebear_;  // the next start, if it is not to be bred
   int founders_ = 0;               // trials from random states that this population has had
   int stale_rounds_ = 0;
+  int halvings_ = 4;  // of the next trials' length
   bool has_ended_ = false;
 };
 

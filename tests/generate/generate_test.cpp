@@ -127,6 +127,9 @@ TEST_F(Generate, AMistakeIsNamedAndWritesNothing) {
   expect_refusal(generate + "--nodes-per-pod 5000 --pods 5000", "would pass the limit");
   expect_refusal(generate + "--pods 2", "the job has 256 tasks, but 2 Pods", 3);
   EXPECT_FALSE(std::filesystem::exists("a"));
+  folder.write("mine/cluster.json", "{}");
+  expect_refusal("generate --out mine", "it has another cluster.json");
+  EXPECT_EQ(contents_of("mine/cluster.json"), "{}");
   expect_refusal("generate --out data/jobs/stated.json", "stated.json: cannot be written");
   EXPECT_THAT(error_of([] { return family_case("scaling", 4); }), HasSubstr("from 0 to 3"));
 }

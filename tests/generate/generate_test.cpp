@@ -60,6 +60,7 @@ TEST_F(Generate, ASeedGivesTheSameBytesOnEveryPlatform) {
     output_of("generate --out a --seed 7 --fan-outs 3,2 --partly-free 20 --shape " +
               std::string(shape));
     all += files_in("a");
+    std::filesystem::remove_all("a");
   }
   EXPECT_EQ(digest(all), 4191951195671686728U);
 

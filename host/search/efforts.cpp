@@ -5,6 +5,7 @@
 namespace podfit {
 namespace {
 
+constexpr WindowSizes kTiny = {.least_pods = 2, .most_pods = 5, .crossing = 8};
 constexpr WindowSizes kSmall = {.least_pods = 4, .most_pods = 8, .crossing = 2};
 constexpr WindowSizes kMedium = {.least_pods = 4, .most_pods = 12, .crossing = 2};
 constexpr WindowSizes kMixed = {.least_pods = 4, .most_pods = 16, .crossing = 2};
@@ -26,8 +27,8 @@ constexpr Pass kNormal = {
     .margin = 5,
     .most_walks = 8,
     .blocks = {18, 1024, {.sizes = kMedium, .window_starts = 2, .tilings = 4, .patience = 2}},
-    .splits = {4, 1024, {.sizes = kLarge, .window_starts = 2, .patience = 8}},
-    .tasks = {1, 128, {.sizes = kSmall, .patience = 1}},
+    .splits = {2, 4096, {.sizes = kLarge, .window_starts = 2, .patience = 8}},
+    .tasks = {4, 128, {.sizes = kTiny, .window_starts = 2, .patience = 2}},
     .exhaustive_steps = 1 << 16,
 };
 
@@ -40,7 +41,7 @@ constexpr Pass kBest = {
                2048,
                {.sizes = kMixed, .window_starts = 3, .tilings = 2, .patience = 4, .tolerance = 8}},
     .splits = {20, 8192, {.sizes = kLarge, .window_starts = 2, .patience = 16}},
-    .tasks = {20, 1024, {.sizes = kMixed, .patience = 8}},
+    .tasks = {80, 1024, {.sizes = kTiny, .window_starts = 2, .patience = 4}},
     .exhaustive_steps = 1 << 20,
 };
 
@@ -63,9 +64,9 @@ constexpr Pass kMax = {
     .splits = {20,
                16384,
                {.sizes = kLarge, .window_starts = 64, .round_starts = kGpuStarts, .patience = 32}},
-    .tasks = {20,
+    .tasks = {40,
               16384,
-              {.sizes = kMixed, .window_starts = 16, .round_starts = kGpuStarts, .patience = 16}},
+              {.sizes = kTiny, .window_starts = 16, .round_starts = kGpuStarts, .patience = 16}},
     .exhaustive_steps = 1 << 20,
 };
 

@@ -90,7 +90,10 @@ class Search {
     const bool is_affordable = plan.of_tasks().work() <= kMostOverwork * pass.tasks.work;
     if (is_affordable && (plan.has_blocks() || !plan.is_exact())) {
       std::vector all{walk_on_tasks(winner.plan, winner.walk.best(), false)};
-      refine(all, pass.tasks, pass.most_walks);
+      Stage stage = pass.tasks;
+      // Its gain comes mostly from changing which blocks are split.
+      if (plan.is_exact()) stage.rounds = divide_up(stage.rounds, 4);
+      refine(all, stage, pass.most_walks);
     }
     field_.erase(field_.begin() + 1, field_.end());
     ++passes_;

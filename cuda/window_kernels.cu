@@ -11,7 +11,12 @@ namespace {
 
 /// With more warps than this, four blocks would leave too few registers to avoid spills.
 constexpr int kWarps = 6;
+/// As many as shared memory holds, which is less before Hopper.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 900
+constexpr int kBlocksOnMultiprocessor = 3;
+#else
 constexpr int kBlocksOnMultiprocessor = 4;
+#endif
 /// Every GPU grants this much. As many of a block's warps search as fit beside their window.
 constexpr int kSharedBytes = 47 * 1024;
 /// A window with more edge ends than this is dense, and leaves them in global memory.

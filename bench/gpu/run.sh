@@ -86,7 +86,7 @@ compare() {
   cpu_ms=$(value solve_ms "$cpu") gpu_ms=$(value solve_ms "$gpu")
   startup_ms=$(value startup_ms "$gpu")
   if [[ $(grep -E '^  "(nodes|cost|iterations)"' <<< "$cpu") != \
-    $(grep -E '^  "(nodes|cost|iterations)"' <<< "$gpu") ]]; then
+    "$(grep -E '^  "(nodes|cost|iterations)"' <<< "$gpu")" ]]; then
     same='**no**'
     ((++failures))
   fi

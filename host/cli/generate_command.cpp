@@ -123,7 +123,7 @@ Command generate_command() {
       .usage = "--out FOLDER [OPTION...]",
       .examples =
           R"(  podfit generate --out case --shape kimi-k2 --ranks 4096 --preset nvl72 --fan-outs 8
-  podfit generate --out case --shape power-law --ranks 1000 --occupancy 60 --scatter 90 --seed 7
+  podfit generate --out graph --shape power-law --ranks 1000 --occupancy 60 --scatter 90 --seed 7
   podfit generate --out cases --family moe
 )",
       .groups = {{"Cases",

@@ -21,8 +21,7 @@ TorusWindow window_of(const benchmark::State& state) {
 }
 
 /// Items are iterations of the swap search, from tiled starts.
-template <typename Search>
-void time_search(benchmark::State& state, const Search& search) {
+void time_search(benchmark::State& state, decltype(simd_search)* search) {
   const TorusWindow window = window_of(state);
   const WindowView view = window.view()[0];
   std::int64_t iterations = 0;

@@ -7,7 +7,7 @@
 namespace podfit {
 namespace {
 
-/// Starting CUDA takes about half a second, which only a long search wins back.
+/// Starting CUDA takes about a third of a second, which only a long search wins back.
 constexpr double kLongSearchSeconds = 3;
 
 bool is_worth_a_gpu(const SearchOptions& options) {

@@ -1,7 +1,5 @@
 // The kernels of the window search: one warp for each start, and then the choice of winners.
 
-#include <cub/block/block_reduce.cuh>
-
 #include "cuda/launches.cuh"
 #include "cuda/warp_search.cuh"
 #include "kernels/start.hpp"

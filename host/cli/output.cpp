@@ -21,7 +21,7 @@ OptionGroup output_options() {
 std::optional<std::filesystem::path> output_file(const Arguments& arguments) {
   const std::optional<std::string> file = arguments.text("out");
   if (!file || *file == "-") return std::nullopt;
-  for (const std::string_view input : {"cluster", "job", "model", "placement"}) {
+  for (const std::string_view input : {"cluster", "job", "model", "placement", "problem"}) {
     std::error_code absent;
     if (std::filesystem::equivalent(*file, arguments.text(input).value_or(""), absent)) {
       throw InputError(

@@ -36,10 +36,7 @@ std::int64_t most_free_in_a_fabric(const Cluster& cluster) {
 PlaceResult search_until_interrupted(Solver solver, const Cluster& cluster, const Job& job,
                                      SearchOptions options, const Console& console) {
   ProgressLine line(console.err);
-  if (console.err_is_terminal) {
-    options.on_progress = [&](const Progress& progress) { line.show(progress); };
-  }
-  options.cancel = &InterruptGuard::flag();
+  watch_search(options, line, console);
   try {
     return solver.place(cluster, job, options);
   } catch (const WouldWaitError&) {

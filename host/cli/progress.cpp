@@ -5,6 +5,7 @@
 #include <ostream>
 #include <string_view>
 
+#include "cli/interrupt.hpp"
 #include "core/text.hpp"
 
 namespace podfit {
@@ -27,6 +28,13 @@ void ProgressLine::show(const Progress& progress) {
                            progress.seconds, with_commas(progress.rounds),
                            with_commas(progress.cost))
             << std::flush;
+}
+
+void watch_search(SearchOptions& options, ProgressLine& line, const Console& console) {
+  if (console.err_is_terminal) {
+    options.on_progress = [&line](const Progress& progress) { line.show(progress); };
+  }
+  options.cancel = &InterruptGuard::flag();
 }
 
 }  // namespace podfit

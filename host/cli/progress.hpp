@@ -2,6 +2,7 @@
 
 #include <iosfwd>
 
+#include "cli/cli.hpp"
 #include "podfit/solver.hpp"
 
 namespace podfit {
@@ -21,5 +22,8 @@ class ProgressLine {
   double next_seconds_ = 0.5;  ///< a shorter search shows nothing
   bool drawn_ = false;
 };
+
+/// Makes a search end on Ctrl-C, and show its progress on `line` if that is a terminal.
+void watch_search(SearchOptions& options, ProgressLine& line, const Console& console);
 
 }  // namespace podfit

@@ -2,33 +2,21 @@
 
 #include <algorithm>
 #include <ostream>
-#include <system_error>
 
 #include "cli/command.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/output.hpp"
 #include "cli/progress.hpp"
 #include "cli/search_options.hpp"
-#include "core/text.hpp"
 #include "podfit/error.hpp"
 
 namespace podfit {
 namespace {
 
-void refuse_to_overwrite(const std::string& problem, const Arguments& arguments) {
-  std::error_code absent;
-  if (std::filesystem::equivalent(problem, arguments.text("out").value_or(""), absent)) {
-    throw InputError(fmt::format("--out would overwrite {}, the problem", quote(problem)));
-  }
-}
-
 SolveResult solve_until_interrupted(Solver solver, const AssignmentProblem& problem,
                                     SearchOptions options, const Console& console) {
   ProgressLine line(console.err);
-  if (console.err_is_terminal) {
-    options.on_progress = [&](const Progress& progress) { line.show(progress); };
-  }
-  options.cancel = &InterruptGuard::flag();
+  watch_search(options, line, console);
   return solver.solve(problem, options);
 }
 
@@ -47,12 +35,10 @@ void verify(const AssignmentProblem& problem, const SolveResult& result) {
 void run_solve(const Arguments& arguments, const Console& console) {
   if (!arguments.text("problem"))
     throw InputError("give a problem's FILE; see 'podfit solve --help'");
-  const std::string file = arguments.required("problem");
-  refuse_to_overwrite(file, arguments);
   const Output<Solved> output(arguments);
   const SearchOptions options = read_search_options(arguments);
   const int threads = read_threads(arguments);
-  const AssignmentProblem problem = read_assignment_problem(file);
+  const AssignmentProblem problem = read_assignment_problem(arguments.required("problem"));
 
   const InterruptGuard guard;
   const SolveResult result = solve_until_interrupted(Solver(threads), problem, options, console);

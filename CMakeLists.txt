@@ -31,7 +31,8 @@ include(cmake/Dependencies.cmake)
 include(cmake/Cuda.cmake)
 
 foreach(component IN ITEMS core model formats import rules analysis cpu baselines solve search
-                           timing launch report generate bench results requests plan serve cli capi)
+                           timing launch report generate bench results requests plan traces workloads
+                           replay outcomes serve cli capi)
   add_subdirectory(host/${component})
 endforeach()
 add_subdirectory(cuda)

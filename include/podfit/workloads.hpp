@@ -5,7 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "podfit/cluster.hpp"
 #include "podfit/files.hpp"
+#include "podfit/generate.hpp"
 #include "podfit/job.hpp"
 #include "podfit/timing.hpp"
 #include "podfit/trace.hpp"
@@ -16,6 +18,8 @@ namespace podfit {
 
 /// Models for ranges of sizes. A size that no entry covers falls to the built-in rule.
 struct JobMix {
+  static constexpr int kMostWeight = 1'000'000;
+
   struct Entry {
     int min_devices = 1;
     int max_devices = 0;  ///< 0 means no limit
@@ -50,6 +54,37 @@ struct Workloads {
 [[nodiscard]] Workloads assign_workloads(const Trace& trace, const JobMix& mix,
                                          int devices_per_node, std::int64_t most_devices,
                                          std::uint64_t seed);
+
+/// A synthetic trace with the job sizes of Kalos, a cluster for training language models.
+struct TraceRecipe {
+  /// So that the file stays within `limits::kFileBytes`.
+  static constexpr int kMostJobs = 5'000'000;
+  static constexpr int kMostLoad = 10'000;
+  static constexpr int kMostTenants = 10'000;
+  static constexpr int kMostScale = 1024;
+
+  int jobs = 10'000;
+  /// Of the cluster. Larger sizes are left out.
+  int devices = 4096;
+  /// The device time that arrives, as a percentage of what the cluster has.
+  int load = 80;
+  int tenants = 16;
+  /// Multiplies the sizes of 256 devices or more.
+  int scale_large = 1;
+};
+
+/// Only integers decide, and the first jobs do not depend on `recipe.jobs`. `Trace::assumed` has
+/// one sentence, with the recipe and the credit. Throws InputError for a number out of range.
+[[nodiscard]] Trace generate_trace(const TraceRecipe& recipe, std::uint64_t seed = 0);
+
+/// A cluster with no other tenants: `recipe.pods` Pods, or else the fewest that have `devices`.
+/// Where the recipe has no fan-outs, more than 32 Pods get a spine for each 32.
+[[nodiscard]] Cluster generate_empty_cluster(ClusterRecipe recipe, int devices);
+
+/// Writes trace.csv and cluster.json in `folder`, which is made if need be. `trace` is one of
+/// `generate_trace`. Throws InputError rather than overwrite a different file.
+void write_generated_trace(const Trace& trace, const Cluster& cluster,
+                           const std::filesystem::path& folder);
 
 #pragma GCC visibility pop
 }  // namespace podfit

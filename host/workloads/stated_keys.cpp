@@ -1,0 +1,106 @@
+#include "workloads/stated_keys.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <type_traits>
+#include <utility>
+
+#include "core/text.hpp"
+#include "formats/job_keys.hpp"
+#include "formats/job_values.hpp"
+#include "workloads/rule.hpp"
+
+namespace podfit {
+namespace {
+
+/// Sets `member`, and returns the value as a flag would spell it.
+template <typename Member>
+std::string read_member(const JsonValue& value, const JobKey& key, Member& member) {
+  if constexpr (std::is_same_v<Member, Dispatcher>) {
+    member = static_cast<Dispatcher>(value.one_of(kDispatcherNames));
+    return value.string();
+  } else if constexpr (std::is_same_v<Member, Recompute>) {
+    member = static_cast<Recompute>(value.one_of(kRecomputeNames));
+    return value.string();
+  } else if constexpr (std::is_same_v<Member, std::string>) {
+    return member = value.string();
+  } else if constexpr (std::is_same_v<Member, bool>) {
+    return fmt::to_string(member = value.boolean());
+  } else if constexpr (std::is_same_v<Member, double>) {
+    return fmt::to_string(member = value.number());
+  } else if constexpr (std::is_same_v<Member, std::vector<int>>) {
+    for (const JsonValue& count : value.elements()) member.push_back(count.count(0, key.most));
+    return fmt::format("{}", fmt::join(member, ","));
+  } else {
+    const int count = value.count(key.least, key.most);
+    member = count;
+    return std::to_string(count);
+  }
+}
+
+Model stated_model(const std::string& name, const std::filesystem::path& folder) {
+  try {
+    return find_model(name, folder);
+  } catch (const InputError&) {
+    if (std::optional<Model> small = find_small_model(name)) return *std::move(small);
+    throw;
+  }
+}
+
+void check_key_names(const JobFlags& keys) {
+  std::vector<std::string_view> names;
+  for (const JobKey& key : job_keys()) names.push_back(key.name);
+  for (const auto& [name, text] : keys) {
+    if (name == kRanksKey.name || name == kRanksPerNodeKey.name) {
+      throw InputError(fmt::format("remove '{}'; {}", name, kRanksRule));
+    }
+    if (std::ranges::find(names, name) == names.end()) {
+      throw InputError(fmt::format("unknown job key {}; {}", quote(name), suggest(name, names)));
+    }
+  }
+}
+
+}  // namespace
+
+StatedKeys::StatedKeys(JobFlags keys, const std::filesystem::path& folder)
+    : keys_(std::move(keys)) {
+  check_key_names(keys_);
+  for_each_job_key(job_, [&]<typename Member>(const JobKey& key, Member& member) {
+    const auto stated = keys_.find(key.name);
+    if (stated == keys_.end()) return;
+    if constexpr (std::is_same_v<Member, Model>) {
+      member = stated_model(stated->second, folder);
+    } else {
+      constexpr bool kIsList = std::is_same_v<Member, std::vector<int>>;
+      try {
+        read_member(flag_as_json(key.name, stated->second, kIsList).root(), key, member);
+      } catch (const InputError& error) {
+        // The message starts with a flag, where the user wrote a key of the same length.
+        const std::string_view message = error.what();
+        throw InputError(fmt::format("{}{}", key.name, message.substr(key.name.size() + 2)));
+      }
+    }
+  });
+}
+
+JobFlags read_stated_keys(const JsonValue& object, const std::filesystem::path& folder) {
+  JobFlags keys;
+  ModelJob checked;
+  for_each_job_key(checked, [&]<typename Member>(const JobKey& key, Member& member) {
+    const std::optional<JsonValue> holder = key.in_parallel ? object.find("parallel") : object;
+    const std::optional<JsonValue> value = holder ? holder->find(key.name) : std::nullopt;
+    if (!value) return;
+    if constexpr (std::is_same_v<Member, Model>) {
+      const std::string& name = value->string();
+      member = value->blame([&] { return stated_model(name, folder); });
+      keys.emplace(key.name, name);
+    } else {
+      keys.emplace(key.name, read_member(*value, key, member));
+    }
+  });
+  return keys;
+}
+
+}  // namespace podfit

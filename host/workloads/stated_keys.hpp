@@ -1,0 +1,37 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "formats/json.hpp"
+#include "podfit/files.hpp"
+#include "podfit/model.hpp"
+
+namespace podfit {
+
+/// What a trace or a mix says about a model job: any of its keys, or none.
+class StatedKeys {
+ public:
+  StatedKeys() = default;
+  /// A model's path starts at `folder`. Throws InputError for a wrong key or value.
+  StatedKeys(JobFlags keys, const std::filesystem::path& folder);
+
+  [[nodiscard]] bool has(std::string_view key) const { return keys_.contains(key); }
+  /// With a job file's defaults for the other keys.
+  [[nodiscard]] const ModelJob& job() const { return job_; }
+
+ private:
+  JobFlags keys_;
+  ModelJob job_;
+};
+
+/// The keys of a model job among the members of `object` and of its "parallel", each checked.
+/// Other members are left to the caller.
+[[nodiscard]] JobFlags read_stated_keys(const JsonValue& object,
+                                        const std::filesystem::path& folder);
+
+/// Why `ranks` and `ranks_per_node` cannot be stated.
+inline constexpr std::string_view kRanksRule =
+    "a job has a rank for each of its devices, and fills whole nodes";
+
+}  // namespace podfit

@@ -1,0 +1,277 @@
+#include "traces/cells.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/text.hpp"
+#include "podfit/error.hpp"
+#include "traces/letters.hpp"
+
+namespace podfit {
+namespace {
+
+constexpr double kLeastUnixSeconds = 1e8;  // 1973
+
+bool says_unknown(std::string_view cell) {
+  if (cell.empty()) return true;
+  return !letters::is_digit(cell.front()) &&
+         letters::spells_any(cell, {"unknown", "none", "invalid", "-", "n/a", "#n/a", "na", "<na>",
+                                    "nan", "nat", "null", "(null)", "\\n"});
+}
+
+/// Unix times of our age differ by a factor of 1,000 from one unit to the next.
+TimeUnit unit_by_size(double count) {
+  if (count < 1e11) return TimeUnit::kSeconds;
+  if (count < 1e14) return TimeUnit::kMilliseconds;
+  return count < 1e17 ? TimeUnit::kMicroseconds : TimeUnit::kNanoseconds;
+}
+
+/// An overlong form, a surrogate or a code beyond Unicode, which `printable` lets through.
+bool is_barred_utf8(unsigned char lead, unsigned char next) {
+  return (lead == 0xe0 && next < 0xa0) || (lead == 0xed && next >= 0xa0) ||
+         (lead == 0xf0 && next < 0x90) || (lead == 0xf4 && next >= 0x90) || lead > 0xf4;
+}
+
+}  // namespace
+
+std::string clean_text(std::string_view text) {
+  if (std::ranges::all_of(text, [](char letter) { return letter >= ' ' && letter <= '~'; })) {
+    return std::string(text);
+  }
+  std::string escaped;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    const bool is_barred = i + 1 < text.size() && is_barred_utf8(text[i], text[i + 1]);
+    escaped += is_barred ? printable(text.substr(i, 1)) : std::string(1, text[i]);
+  }
+  return printable(escaped);
+}
+
+/// The first line of the whole log on which a cell of `fields` passes `test`, or 0.
+template <typename Test>
+std::int64_t LogCells::first_line_with(std::initializer_list<LogField> fields,
+                                       const Test& test) const {
+  for (RowReader row = table_.rows(); row.next();) {
+    for (const LogField field : fields) {
+      const int index = table_.columns[field].index;
+      if (index >= 0 && index < std::ssize(row.cells()) && test(row.cells()[index])) {
+        return row.line();
+      }
+    }
+  }
+  return 0;
+}
+
+template <typename Test>
+bool LogCells::is_true_of_all(LogField field, const Test& test) const {
+  const auto fails = [&](std::string_view cell) { return !says_unknown(cell) && !test(cell); };
+  return first_line_with({field}, fails) == 0;
+}
+
+bool LogCells::is_unknown(LogField field) const {
+  const std::string_view cell = text(field);
+  return says_unknown(cell) ||
+         (cell.front() == '-' && table_.format == kSwfFormat && parse_number(cell) == -1);
+}
+
+std::optional<double> LogCells::number(LogField field) {
+  const std::string_view cell = text(field);
+  const char separator = table_.syntax.separator;
+  const std::optional<double> plain = parse_number(cell);
+  if (plain && (separator != ';' || cell.find('.') == std::string_view::npos)) return plain;
+  if (cell.find(':') != std::string_view::npos) return std::nullopt;
+
+  const std::optional<double> with_point = parse_grouped_number(cell, '.');
+  const std::optional<double> with_comma = parse_grouped_number(cell, ',');
+  if (!with_point || !with_comma || with_point == with_comma) {
+    return with_point ? with_point : with_comma;
+  }
+  if (!decimal_mark_) decimal_mark_ = settle_decimal_mark(field);
+  return decimal_mark_ == '.' ? with_point : with_comma;
+}
+
+char LogCells::settle_decimal_mark(LogField field) const {
+  char mark = '.';
+  const auto settles = [&](std::string_view cell) {
+    mark = parse_grouped_number(cell, '.') ? '.' : ',';
+    return parse_grouped_number(cell, '.').has_value() !=
+           parse_grouped_number(cell, ',').has_value();
+  };
+  if (first_line_with({LogField::kSubmit, LogField::kStart, LogField::kEnd, LogField::kRunTime,
+                       LogField::kTimeLimit, LogField::kDevices, LogField::kNodes},
+                      settles) > 0) {
+    return mark;
+  }
+  if (table_.syntax.separator == ',') return '.';
+  refuse(field,
+         "may have a decimal mark or a thousands separator, and no other row settles it; "
+         "write it with no separator, or with one more decimal");
+}
+
+std::optional<Milliseconds> LogCells::moment(LogField field) {
+  if (is_unknown(field)) return std::nullopt;
+  Habit& habit = habits_[field];
+  const std::optional<double> count = number(field);
+  // Slurm's database, among others, has 0 for a start that never came.
+  if (count == 0 && field != LogField::kSubmit && !habits_[LogField::kSubmit].has_offsets) {
+    return std::nullopt;
+  }
+  if (count && !habit.has_digit_dates) habit.has_digit_dates = holds_digit_dates(field);
+  const Milliseconds time =
+      count && !*habit.has_digit_dates ? numbered_moment(field, *count) : date(field);
+  if (habit.has_dates && habit.has_offsets) refuse(field, "mixes dates and plain numbers");
+  return time;
+}
+
+bool LogCells::holds_digit_dates(LogField field) const {
+  if (table_.columns[field].unit) return false;
+  const auto is_day_number = [](std::string_view cell) {
+    const double days =
+        parse_grouped_number(cell, '.').value_or(parse_grouped_number(cell, ',').value_or(0));
+    return days >= 40'000 && days < 50'000;  // 2009 to 2036
+  };
+  if (text(field).find_first_of(".,") != std::string_view::npos &&
+      is_true_of_all(field, is_day_number)) {
+    refuse(field, fmt::format("may be seconds or a spreadsheet's count of days; give {} or {}",
+                              choice_of(field, "s"), choice_of(field, "d")));
+  }
+  return is_true_of_all(field, [](std::string_view cell) {
+    return letters::are_digits(cell) && parse_date(cell).day_first;
+  });
+}
+
+Milliseconds LogCells::numbered_moment(LogField field, double count) {
+  Habit& habit = habits_[field];
+  const TimeUnit unit = table_.columns[field].unit.value_or(unit_by_size(count));
+  if (habit.unit && habit.unit != unit) {
+    refuse(field, fmt::format("looks like {}, but the rows above like {}; give the unit, as in {}",
+                              plural_of(unit), plural_of(*habit.unit), choice_of(field, "ms")));
+  }
+  habit.unit = unit;
+  const double time = in_milliseconds(count, unit);
+  habit.has_offsets |= time < kLeastUnixSeconds * 1000;
+  return in_range(field, time);
+}
+
+Milliseconds LogCells::date(LogField field) {
+  const DateReadings readings = parse_date(text(field));
+  if (!readings.day_first && !readings.month_first) {
+    refuse(field, "is neither a date, such as 2023-07-15 14:30:00, nor a number");
+  }
+  habits_[field].has_dates = true;
+  if (readings.day_first == readings.month_first) return *readings.day_first;
+
+  habits_[field].has_ordered_dates = true;
+  const std::optional<DateOrder> stated = table_.columns[field].order;
+  if (!stated && !date_order_) settle_date_order(field);
+  const DateOrder order = stated ? *stated : *date_order_;
+  if (const auto time = readings.in(order)) return *time;
+  refuse(field, fmt::format("does not have the {} first, as {}",
+                            order == DateOrder::kDayFirst ? "day" : "month",
+                            stated || date_order_line_ == 0
+                                ? "--columns says"
+                                : fmt::format("line {} has", date_order_line_)));
+}
+
+void LogCells::settle_date_order(LogField field) {
+  const auto fields = {LogField::kSubmit, LogField::kStart, LogField::kEnd};
+  for (const LogField other : fields) {
+    if (!date_order_) date_order_ = table_.columns[other].order;
+  }
+  if (date_order_) return;
+  date_order_line_ = first_line_with(fields, [&](std::string_view cell) {
+    const DateReadings readings = parse_date(cell);
+    if (readings.day_first.has_value() == readings.month_first.has_value()) return false;
+    date_order_ = readings.day_first ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
+    return true;
+  });
+  if (date_order_) return;
+  refuse(field, fmt::format("is ambiguous: the day or the month may come first, and no other row "
+                            "settles it; give {} or {}",
+                            choice_of(field, "dmy"), choice_of(field, "mdy")));
+}
+
+std::optional<Milliseconds> LogCells::duration(LogField field) {
+  if (is_unknown(field)) return std::nullopt;
+  const std::string_view cell = text(field);
+  const std::optional<TimeUnit> stated = table_.columns[field].unit;
+  if (const std::optional<double> count = number(field)) {
+    habits_[field].unit = stated.value_or(TimeUnit::kSeconds);
+    return in_range(field, in_milliseconds(*count, *habits_[field].unit));
+  }
+  const auto lead = !stated && table_.format == kSacctFormat ? TimeUnit::kMinutes : stated;
+  if (const std::optional<double> length = parse_worded_duration(cell, lead)) {
+    habits_[field].has_words = true;
+    return in_range(field, *length);
+  }
+  if (field == LogField::kTimeLimit &&
+      letters::spells_any(cell,
+                          {"unlimited", "partition_limit", "partition+", "infinite", "inf"})) {
+    return std::nullopt;
+  }
+  if (parse_worded_duration(cell, TimeUnit::kHours)) {
+    refuse(field,
+           fmt::format("is ambiguous: it may start with hours or with minutes; give {} or {}",
+                       choice_of(field, "h"), choice_of(field, "min")));
+  }
+  refuse(field,
+         cell.starts_with('-') ? "is negative" : "is no duration, such as 90, 1.5h or 1-12:00:00");
+}
+
+Milliseconds LogCells::in_range(LogField field, double milliseconds) const {
+  if (milliseconds < 0) refuse(field, "is negative");
+  if (milliseconds > kLongestTime / 100 * 99) {
+    refuse(field, fmt::format("is centuries long; if its unit is a smaller one, say so, as in {}",
+                              choice_of(field, "us")));
+  }
+  return std::llround(milliseconds);
+}
+
+int LogCells::as_count(LogField field, std::optional<double> value, int most) const {
+  if (!value || *value != std::floor(*value)) refuse(field, "is not a whole number");
+  if (*value < 0) refuse(field, "is negative");
+  if (*value > most) refuse(field, fmt::format("is above the limit of {}", with_commas(most)));
+  return static_cast<int>(*value);
+}
+
+void LogCells::refuse(LogField field, std::string_view cause) const {
+  throw InputError(fmt::format("line {}, column {}: {} {}", row_.line(),
+                               quote(table_.header[table_.columns[field].index]),
+                               quote(clean_text(text(field))), cause));
+}
+
+std::string LogCells::choice_of(LogField field, std::string_view suffix) const {
+  const int index = table_.columns[field].index;
+  // The advice may be pasted into a shell, and a column's name is the user's text.
+  std::string name = table_.header[index];
+  const auto is_plain = [](char letter) {
+    return letters::is_alpha(letter) || letters::is_digit(letter) || letter == '_';
+  };
+  if (!std::ranges::all_of(name, is_plain)) name = bare_name(name);
+  if (name.empty() || !std::ranges::all_of(name, is_plain)) name = std::to_string(index + 1);
+  return fmt::format("--columns {}={}:{}", key_of(field), name, suffix);
+}
+
+std::string LogCells::describe(LogField field) const {
+  const LogColumn& column = table_.columns[field];
+  const Habit& habit = habits_[field];
+  std::string name = quote(clean_text(table_.header[column.index]));
+  std::string how;
+  const auto add = [&](std::string_view kind) { how.append(how.empty() ? "" : ", or ") += kind; };
+  if (habit.has_ordered_dates) {
+    const bool is_day_first = (column.order ? column.order : date_order_) == DateOrder::kDayFirst;
+    add(is_day_first ? "dates with the day first" : "dates with the month first");
+  } else if (habit.has_dates) {
+    add("dates");
+  }
+  if (habit.has_dates) how += ", in UTC unless they name a zone";
+  if (habit.has_words) add("as written");
+  if (habit.unit) {
+    const bool is_unix = field <= LogField::kEnd && !habit.has_offsets;
+    add(fmt::format("{}{}", is_unix ? "Unix " : "", plural_of(*habit.unit)));
+  }
+  return how.empty() ? name : fmt::format("{} ({})", name, how);
+}
+
+}  // namespace podfit

@@ -1,0 +1,317 @@
+#include "traces/job_rows.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/text.hpp"
+#include "podfit/error.hpp"
+#include "podfit/limits.hpp"
+#include "traces/cells.hpp"
+#include "traces/letters.hpp"
+#include "traces/slurm.hpp"
+
+namespace podfit {
+namespace {
+
+/// A spreadsheet's "17.0" is the name "17".
+std::string_view without_point_zero(std::string_view name) {
+  if (!name.ends_with(".0")) return name;
+  const std::string_view whole = name.substr(0, name.size() - 2);
+  return letters::are_digits(whole) ? whole : name;
+}
+
+class JobRowReader {
+ public:
+  JobRowReader(const LogTable& table, int devices_per_node, Trace& trace)
+      : table_(table), devices_per_node_(devices_per_node), trace_(trace) {}
+
+  void read() {
+    while (row_.next()) {
+      if (is_job()) trace_.jobs.push_back(job());
+    }
+    if (trace_.jobs.empty()) {
+      throw InputError(parts_ > 0 ? "holds steps, but no jobs" : "holds no jobs");
+    }
+    const bool by_nodes = counts_nodes();
+    size_jobs_without_devices(by_nodes);
+    describe_columns();
+    describe_sizes(by_nodes);
+    describe_other_rows();
+  }
+
+ private:
+  using enum LogField;
+
+  bool is_job() {
+    if (is_header_again()) {
+      ++headers_;
+      return false;
+    }
+    check_width();
+    const std::string_view id = cells_.text(kId);
+    // SWF repeats a job that was swapped out, in parts whose status is 2, 3 or 4.
+    const bool is_part = is_swf_ ? letters::spells_any(cells_.text(kState), {"2", "3", "4"})
+                                 : is_job_step(id, last_id(), is_sacct_);
+    parts_ += is_part ? 1 : 0;
+    if (!is_part && id.find('[') == std::string_view::npos) check_not_cut(kId);
+    return !is_part;
+  }
+
+  [[nodiscard]] std::string_view last_id() const {
+    return trace_.jobs.empty() ? std::string_view() : trace_.jobs.back().id;
+  }
+
+  /// As in logs that were joined with `cat`.
+  [[nodiscard]] bool is_header_again() const {
+    const auto& cells = row_.cells();
+    if (!table_.syntax.ruler.empty() && cells[0].starts_with("--")) return true;
+    return cells.size() == table_.header.size() &&
+           std::equal(cells.begin() + 1, cells.end(), table_.header.begin() + 1) &&
+           cells[0].ends_with(table_.header[0]) && table_.header[0] != "1";
+  }
+
+  void check_width() {
+    const std::size_t width = table_.header.size();
+    const auto& cells = row_.cells();
+    if (cells.size() == width) return;
+    if (cells.size() > width) {
+      const std::size_t extra = cells.size() - width;
+      if (table_.syntax.separator == '|' && table_.has(kFreeText) && extra + 2 < width) {
+        row_.drop_after(table_.columns[kFreeText].index, extra);
+        return;
+      }
+      if (std::ranges::all_of(std::span(cells).last(extra), &std::string_view::empty)) return;
+      throw InputError(fmt::format("line {}: has {} fields, but the log has {} columns",
+                                   row_.line(), cells.size(), width));
+    }
+    const auto lost = std::span(table_.header).subspan(cells.size());
+    if (!is_sacct_ && std::ranges::all_of(lost, &std::string::empty)) return;
+    throw InputError(fmt::format("line {}: has {} of {} fields, and ends before column {}",
+                                 row_.line(), cells.size(), width, quote(lost[0])));
+  }
+
+  void check_not_cut(LogField field) const {
+    if (is_sacct_ && cells_.text(field).ends_with('+')) {
+      cells_.refuse(field, "was cut short by sacct; export the log with --parsable2");
+    }
+  }
+
+  TraceJob job() {
+    TraceJob job{.id = clean_text(without_point_zero(cells_.text(kId))), .line = row_.line()};
+    if (job.id.empty()) job.id = std::to_string(job.line);
+    const std::optional<Milliseconds> submit = cells_.moment(kSubmit);
+    set_run_time(job);
+    const bool has_only_starts = table_.columns[kSubmit].index == table_.columns[kStart].index;
+    if (!submit && !(has_only_starts && job.skip == Skip::kNeverRan)) {
+      cells_.refuse(kSubmit, "is no time, but every job needs its submission");
+    }
+    job.submit = submit.value_or(kNoSubmission);
+    job.estimate = cells_.duration(kTimeLimit).value_or(0);
+    set_devices(job);
+    job.tenant = tenant();
+    job.layout = layout();
+    return job;
+  }
+
+  void set_run_time(TraceJob& job) {
+    const std::optional<Milliseconds> start = cells_.moment(kStart);
+    const std::optional<Milliseconds> end = cells_.moment(kEnd);
+    std::optional<Milliseconds> run_time = cells_.duration(kRunTime);
+    if (start && end && *end < *start) {
+      constexpr Milliseconds kHour = 3'600'000;
+      const bool clocks_went_back = run_time == *end + kHour - *start;
+      if (!clocks_went_back) cells_.refuse(kEnd, "is before the job's start");
+    }
+    if (!run_time && start && end) run_time = *end - *start;
+
+    if (never_ran(start.has_value(), run_time)) {
+      job.skip = Skip::kNeverRan;
+    } else if (!run_time) {
+      job.skip = Skip::kNoRunTime;
+    } else {
+      job.run_time = *run_time;
+      running_ += letters::spells_any(cells_.text(kState), {"running", "suspended"}) ? 1 : 0;
+    }
+  }
+
+  [[nodiscard]] bool never_ran(bool has_start, std::optional<Milliseconds> run_time) const {
+    const std::string_view state = cells_.text(kState);
+    const bool is_cancelled =
+        is_swf_ ? state == "5" : letters::spells(state.substr(0, 6), "cancel");
+    const bool lacks_start = table_.has(kStart) && !has_start;
+    if (lacks_start && is_cancelled) return true;
+    if (run_time > 0) return false;
+    if (lacks_start || letters::spells_any(state, {"pending", "queued", "waiting"})) return true;
+    // sacct gives a job that was cancelled in the queue a start, equal to its end.
+    if (cells_.text(kNodeList).starts_with("None assi")) return true;
+    return is_cancelled &&
+           ((!run_time && !has_start) || (table_.has(kDevices) && cells_.is_unknown(kDevices)));
+  }
+
+  SlurmResources resources(LogField field) {
+    if (cells_.is_unknown(field)) return {};
+    check_not_cut(field);
+    if (const auto listed = parse_slurm_resources(cells_.text(field))) return *listed;
+    return {.gpus =
+                static_cast<double>(cells_.as_count(field, cells_.number(field), limits::kRanks))};
+  }
+
+  int stated_nodes(const TraceJob& job) {
+    if (cells_.is_unknown(kNodes)) return 0;
+    const std::string_view text = cells_.text(kNodes);
+    std::optional<double> count = cells_.number(kNodes);
+    if (!count && is_sacct_) count = parse_slurm_count(text.substr(0, text.find('-')));
+    // Beside a count of devices, a column "nodes" may well list their names.
+    const bool is_needed = !table_.has(kDevices) || table_.columns[kNodes].is_chosen || is_sacct_;
+    if (!count && (!is_needed || job.skip == Skip::kNeverRan)) return 0;
+    return cells_.as_count(kNodes, count, limits::kNodes);
+  }
+
+  void set_devices(TraceJob& job) {
+    int nodes = stated_nodes(job);
+    for (const LogField field : kDeviceFields) {
+      const SlurmResources found = resources(field);
+      if (nodes == 0) nodes = cells_.as_count(field, found.nodes, limits::kNodes);
+      const double devices = found.gpus * (field == kDevicesPerNode ? nodes : 1);
+      job.devices = cells_.as_count(field, devices, limits::kRanks);
+      if (job.devices > 0) break;
+    }
+    if (job.skip == Skip::kNone) ++(job.devices > 0 ? with_devices_ : without_devices_);
+    nodes_.push_back(nodes);
+  }
+
+  int tenant() {
+    if (is_swf_ && cells_.is_unknown(kTenant)) return -1;
+    const std::string_view name = without_point_zero(cells_.text(kTenant));
+    if (name.empty()) return -1;
+    if (const auto known = tenants_.find(name); known != tenants_.end()) return known->second;
+    trace_.tenants.push_back(clean_text(name));
+    return tenants_.emplace(name, tenants_.size()).first->second;
+  }
+
+  int layout() {
+    if (!table_.has(kModel)) return -1;
+    spelling_ = cells_.text(kModel);
+    for (const LogField field : kLayoutFields) spelling_.append(1, '\0') += cells_.text(field);
+    const auto [spelt, is_new] = spelt_layouts_.try_emplace(spelling_, -1);
+    if (!is_new) return spelt->second;
+
+    JobFlags flags;
+    for (const LogField field : kLayoutFields) {
+      if (cells_.is_unknown(field)) continue;
+      if (cells_.is_unknown(kModel))
+        cells_.refuse(field, "is part of a layout, but the row names no model");
+      flags.emplace(key_of(field),
+                    std::to_string(cells_.as_count(field, cells_.number(field), 1 << 30)));
+    }
+    if (cells_.is_unknown(kModel)) return -1;
+    flags.emplace(key_of(kModel), clean_text(cells_.text(kModel)));
+    const auto [known, is_added] = layouts_.try_emplace(flags, layouts_.size());
+    if (is_added) trace_.layouts.push_back(std::move(flags));
+    return spelt->second = known->second;
+  }
+
+  /// Whether this is the log of a machine without GPUs, give or take a stray job.
+  [[nodiscard]] bool counts_nodes() const {
+    constexpr std::int64_t kStrayJobs = 10;
+    const auto is_chosen = [&](LogField field) { return table_.columns[field].is_chosen; };
+    if (std::ranges::any_of(kDeviceFields, is_chosen)) return false;
+    if (std::ranges::all_of(nodes_, [](int nodes) { return nodes == 0; })) return false;
+    return with_devices_ == 0 ||
+           (with_devices_ < kStrayJobs && with_devices_ * 100 < without_devices_);
+  }
+
+  void size_jobs_without_devices(bool by_nodes) {
+    for (std::size_t i = 0; i < nodes_.size(); ++i) {
+      TraceJob& job = trace_.jobs[i];
+      if (job.devices == 0 && by_nodes) {
+        if (nodes_[i] > limits::kRanks / devices_per_node_) {
+          throw InputError(fmt::format("line {}: {} are above the limit of {} devices", job.line,
+                                       counted(nodes_[i], "node"), with_commas(limits::kRanks)));
+        }
+        job.devices = nodes_[i] * devices_per_node_;
+      }
+      if (job.devices == 0 && job.skip == Skip::kNone) job.skip = Skip::kNoDevices;
+    }
+  }
+
+  template <typename... Values>
+  void assume(fmt::format_string<Values...> sentence, Values&&... values) {
+    trace_.assumed.push_back(fmt::format(sentence, std::forward<Values>(values)...));
+  }
+
+  void describe_columns() {
+    assume("Submissions are {}.", cells_.describe(kSubmit));
+    if (table_.has(kRunTime)) {
+      assume("Run times are {}.", cells_.describe(kRunTime));
+    } else {
+      assume("Run times go from {} to {}.", cells_.describe(kStart), cells_.describe(kEnd));
+    }
+    for (const auto& [field, what] :
+         {std::pair{kTimeLimit, "Time limits"}, {kTenant, "Tenants"}, {kModel, "Models"}}) {
+      if (table_.has(field)) assume("{} are {}.", what, cells_.describe(field));
+    }
+  }
+
+  void describe_sizes(bool by_nodes) {
+    std::vector<std::string> sources;
+    for (const LogField field : kDeviceFields) {
+      if (!table_.has(field)) continue;
+      sources.push_back(cells_.describe(field) +
+                        (field == kDevicesPerNode ? " for each node" : ""));
+    }
+    if (!by_nodes) {
+      assume("Devices are {}{}.", is_sacct_ ? "the GPUs in " : "",
+             fmt::join(sources, ", or else "));
+      if (without_devices_ > 0)
+        assume("Skipped for having none: {}.", counted(without_devices_, "job"));
+      return;
+    }
+    const std::string nodes = table_.has(kNodes) ? cells_.describe(kNodes) : sources[0];
+    assume("Devices are the nodes in {}, at {} each.", nodes, counted(devices_per_node_, "device"));
+    if (with_devices_ > 0) {
+      assume("That is because {} shows GPUs for only {} of {}, where they count instead.",
+             sources[0], with_devices_, counted(with_devices_ + without_devices_, "job"));
+    }
+  }
+
+  void describe_other_rows() {
+    if (running_ > 0)
+      assume("Still running, and replayed for the time so far: {}.", counted(running_, "job"));
+    if (parts_ > 0)
+      assume("Not counted as jobs: {}.", counted(parts_, is_swf_ ? "partial run" : "job step"));
+    if (headers_ > 0) assume("Not counted as jobs: {}.", counted(headers_, "repeated header line"));
+    if (row_.comments() > 0)
+      assume("Not counted as jobs: {}.", counted(row_.comments(), "comment line"));
+  }
+
+  const LogTable& table_;
+  int devices_per_node_;
+  Trace& trace_;
+  bool is_sacct_ = table_.format == kSacctFormat;
+  bool is_swf_ = table_.format == kSwfFormat;
+  RowReader row_ = table_.rows();
+  LogCells cells_{table_, row_};
+
+  std::vector<int> nodes_;  ///< of each job; 0 if unknown
+  std::map<std::string, int, std::less<>> tenants_;
+  std::map<JobFlags, int> layouts_;
+  std::map<std::string, int> spelt_layouts_;  ///< by their cells, which saves parsing them again
+  std::string spelling_;
+  std::int64_t with_devices_ = 0;  ///< of the jobs that ran
+  std::int64_t without_devices_ = 0;
+  std::int64_t running_ = 0;
+  std::int64_t parts_ = 0;
+  std::int64_t headers_ = 0;
+};
+
+}  // namespace
+
+void read_job_rows(const LogTable& table, int devices_per_node, Trace& trace) {
+  JobRowReader(table, devices_per_node, trace).read();
+}
+
+}  // namespace podfit

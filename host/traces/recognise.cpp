@@ -1,0 +1,169 @@
+#include "traces/recognise.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "podfit/error.hpp"
+#include "traces/header.hpp"
+#include "traces/letters.hpp"
+#include "traces/slurm.hpp"
+
+namespace podfit {
+namespace {
+
+/// A published table, and where it differs from what the names of its columns suggest.
+struct KnownTable {
+  std::string_view format;
+  std::string_view signature;  ///< columns that it always has
+  std::string_view choices;    ///< as for `--columns`
+  std::string_view note;
+};
+
+constexpr KnownTable kKnownTables[] = {
+    {"alcf", "node_num wall_time node_hour", "nodes=node_num,time_limit=wall_time,state=",
+     "'gpu_num' is not read, since in ALCF's tables it is no count of GPUs."},
+    {"helios", "num_chips chip_type submit_time duration_s walltime_limit_s",
+     "submit=submit_time:us,time_limit=",
+     "'walltime_limit_s' is not read, since in this layout it only repeats the run time."},
+    {"helios", "vc gpu_num cpu_num submit_time duration queue"},
+    {"acme", "gpu_num submit_time start_time end_time duration queue gpu_time", "end=end_time",
+     "'duration' is not read, since in Acme's Kalos log it includes the wait."},
+    {"philly", "run_time wait_time submit_time gpu_num"},
+    {"podfit", "id submit run_time devices"}};
+
+bool has_column(const LogTable& table, std::string_view name) {
+  return find_column(table.header, name) >= 0;
+}
+
+bool has_signature(const LogTable& table, std::string_view names) {
+  while (!names.empty()) {
+    if (!has_column(table, letters::take_item(names, ' '))) return false;
+  }
+  return true;
+}
+
+bool has_sacct_header(const LogTable& table) {
+  const auto has_any = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::any_of(table.header,
+                               [&](const auto& name) { return letters::spells_any(name, names); });
+  };
+  const bool has_its_syntax = table.syntax.separator == '|' || !table.syntax.ruler.empty();
+  return has_any({"alloctres", "reqtres", "allocgres", "reqgres", "elapsedraw", "jobidraw"}) ||
+         (has_any({"jobid"}) && (has_its_syntax || has_any({"nnodes", "allocnodes"})));
+}
+
+void choose_swf_columns(LogTable& table) {
+  for (const auto& [field, position] : {std::pair{LogField::kId, 1},
+                                        {LogField::kSubmit, 2},
+                                        {LogField::kRunTime, 4},
+                                        {LogField::kDevices, 5},
+                                        {LogField::kAskedDevices, 8},
+                                        {LogField::kTimeLimit, 9},
+                                        {LogField::kState, 11},
+                                        {LogField::kTenant, 12}}) {
+    table.columns[field] = {position - 1, TimeUnit::kSeconds};
+  }
+}
+
+void choose_named_columns(LogTable& table, bool is_overruled) {
+  table.format = has_sacct_header(table) ? kSacctFormat : "table";
+  table.columns = usual_columns(table.header, table.format == kSacctFormat);
+  if (table.format == kSacctFormat) {
+    if (!table.has(LogField::kSubmit)) {
+      table.columns[LogField::kSubmit] = table.columns[LogField::kStart];
+    }
+    if (!table.has(LogField::kId)) {
+      table.assumed.emplace_back(
+          "With no JobID, steps cannot be told from jobs: each row is a job.");
+    }
+    return;
+  }
+  // pandas writes its row numbers under no name.
+  if (!table.has(LogField::kId) && table.header[0].empty()) table.columns[LogField::kId] = {0};
+  for (const KnownTable& known : kKnownTables) {
+    if (!has_signature(table, known.signature)) continue;
+    table.format = known.format;
+    apply_choices(parse_column_choices(known.choices), table.header, table.columns);
+    if (!known.note.empty() && !is_overruled) table.assumed.emplace_back(known.note);
+    return;
+  }
+}
+
+void check_needed_columns(const LogTable& table) {
+  const auto has = [&](LogField field) { return table.has(field); };
+  std::vector<std::string_view> missing;
+  if (!has(LogField::kSubmit)) missing.emplace_back("submit");
+  if (!has(LogField::kRunTime) && !(has(LogField::kStart) && has(LogField::kEnd))) {
+    missing.emplace_back("run_time (or start and end)");
+  }
+  if (!has(LogField::kNodes) && !has(LogField::kDevices) && !has(LogField::kGrantedGres) &&
+      !has(LogField::kAskedDevices)) {
+    missing.emplace_back("devices (or nodes)");
+  }
+  if (missing.empty()) return;
+
+  const std::string lack = fmt::format("no column for {}", fmt::join(missing, ", nor for "));
+  if (table.format == kSacctFormat) {
+    throw InputError(fmt::format("is sacct's output, but has {}; {}. Export it with: {}", lack,
+                                 list_columns(table.header), kSacctCommand));
+  }
+  if (table.header[0] == "1") {
+    throw InputError(fmt::format(
+        "has {} columns and no header. Add one, or give their positions, as in --columns "
+        "submit=2,run_time=3:min,devices=4",
+        table.header.size()));
+  }
+  throw InputError(fmt::format(
+      "is no job log that podfit knows: it has {}; {}. If each row is a job, name them, as in "
+      "--columns submit=created,run_time=length:min,devices=cards",
+      lack, list_columns(table.header)));
+}
+
+void check_no_twins(const LogTable& table) {
+  for (const LogColumn& column : table.columns.values) {
+    if (!column.exists() || column.is_chosen || table.format == kSacctFormat) continue;
+    const std::string& name = table.header[column.index];
+    if (!name.empty() && std::ranges::count(table.header, name) > 1) {
+      throw InputError(
+          fmt::format("has two columns named {}; rename one, or give the position of the right one "
+                      "in --columns",
+                      quote(name)));
+    }
+  }
+}
+
+void refuse_other_files(std::string_view text) {
+  constexpr std::pair<std::string_view, std::string_view> kOthers[] = {
+      {"\x1f\x8b", "is compressed with gzip; unpack it first"},
+      {"PK\x03\x04", "is a zip archive or a workbook; unpack it, or save the sheet as CSV"},
+      {"PAR1", "is a Parquet file; save it as CSV"},
+      {"{", "is JSON, but a job log is a table, such as CSV or the output of sacct --parsable2"}};
+  for (const auto& [start, cause] : kOthers) {
+    if (text.starts_with(start)) throw InputError(std::string(cause));
+  }
+}
+
+}  // namespace
+
+LogTable recognise_log(std::string_view text, std::span<const ColumnChoice> choices) {
+  refuse_other_files(text);
+  LogTable table = find_log_header(text, choices);
+  table.format == kSwfFormat ? choose_swf_columns(table)
+                             : choose_named_columns(table, !choices.empty());
+  apply_choices(choices, table.header, table.columns);
+  for (const LogField field : kLayoutFields) {
+    if (table.has(LogField::kModel)) break;
+    if (table.columns[field].is_chosen) {
+      throw InputError(fmt::format("has no column for model, which {} needs", key_of(field)));
+    }
+    table.columns[field] = {};
+  }
+  check_needed_columns(table);
+  check_no_twins(table);
+  return table;
+}
+
+}  // namespace podfit

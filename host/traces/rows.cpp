@@ -1,0 +1,123 @@
+#include "traces/rows.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "podfit/error.hpp"
+#include "traces/letters.hpp"
+
+namespace podfit {
+namespace {
+
+constexpr bool is_line_end(char letter) {
+  return letter == '\n' || letter == '\r';
+}
+constexpr bool is_padding(char letter) {
+  return letter == ' ' || letter == '\t';
+}
+
+}  // namespace
+
+std::string_view take_log_line(std::string_view& text) {
+  const auto line = letters::take_while(text, [](char next) { return !is_line_end(next); });
+  letters::take(text, '\r');
+  letters::take(text, '\n');
+  return line;
+}
+
+bool RowReader::next() {
+  while (!rest_.empty()) {
+    line_ = next_line_++;
+    std::string_view content = rest_;
+    letters::take_while(content, is_padding);
+    if (!content.empty() && syntax_.comment_marks.find(content[0]) != std::string_view::npos) {
+      static_cast<void>(take_log_line(rest_));
+      ++comments_;
+      continue;
+    }
+    cells_.clear();
+    unquoted_.clear();
+    syntax_.ruler.empty() ? split() : split_by_ruler();
+    if (!std::ranges::all_of(cells_, &std::string_view::empty)) return true;
+  }
+  return false;
+}
+
+void RowReader::drop_after(std::size_t index, std::size_t count) {
+  const auto first = cells_.begin() + static_cast<std::ptrdiff_t>(index) + 1;
+  cells_.erase(first, first + static_cast<std::ptrdiff_t>(count));
+}
+
+void RowReader::split() {
+  for (bool has_more = true; has_more;) {
+    cells_.push_back(take_cell());
+    if (syntax_.separator == ' ') {
+      skip_padding();
+      has_more = !rest_.empty() && !is_line_end(rest_.front());
+    } else {
+      has_more = letters::take(rest_, syntax_.separator);
+    }
+  }
+  static_cast<void>(take_log_line(rest_));
+}
+
+void RowReader::split_by_ruler() {
+  const std::string_view line = take_log_line(rest_);
+  const std::string_view ruler = syntax_.ruler;
+  if (trimmed(line).empty()) return;
+  for (std::size_t start = ruler.find('-'); start < std::min(ruler.size(), line.size());) {
+    const std::size_t end = std::min(ruler.find(' ', start), ruler.size());
+    // Values end where their column does, so a line that stops sooner is cut short.
+    if (line.size() < end || (line.size() > end && line[end] != ' ')) {
+      throw InputError(fmt::format("line {}: field {} does not line up with the header", line_,
+                                   cells_.size() + 1));
+    }
+    cells_.push_back(trimmed(line.substr(start, end - start)));
+    start = ruler.find('-', end);
+  }
+  // An editor may have trimmed the empty cells at the end of a line, but not of the file.
+  for (std::size_t at = line.size(); at < ruler.size() && line.end() != rest_.end(); ++at) {
+    if (ruler[at] == '-' && ruler[at - 1] == ' ') cells_.emplace_back();
+  }
+}
+
+void RowReader::skip_padding() {
+  const bool tabs_pad = syntax_.separator != '\t';
+  letters::take_while(rest_, [&](char next) { return next == ' ' || (tabs_pad && next == '\t'); });
+}
+
+std::string_view RowReader::take_cell() {
+  skip_padding();
+  const bool is_quoted = syntax_.has_quotes && letters::take(rest_, '"');
+  const std::string_view quoted = is_quoted ? take_quoted() : "";
+  const char separator = syntax_.separator;
+  const char other_separator = separator == ' ' ? '\t' : separator;
+  std::string_view cell = letters::take_while(rest_, [=](char next) {
+    return next != separator && next != other_separator && !is_line_end(next);
+  });
+  while (!cell.empty() && is_padding(cell.back())) cell.remove_suffix(1);
+  if (!is_quoted) return cell;
+  if (cell.empty()) return trimmed(quoted);
+  // Two stray quotes would otherwise swallow the rows between them.
+  if (next_line_ > line_ + 1) {
+    throw InputError(fmt::format("line {}: a quote is never closed", line_));
+  }
+  return unquoted_.emplace_back(quoted).append(cell);
+}
+
+std::string_view RowReader::take_quoted() {
+  for (std::string* joined = nullptr;;) {
+    const auto part = letters::take_while(rest_, [](char next) { return next != '"'; });
+    next_line_ += std::ranges::count(part, '\n');
+    if (!letters::take(rest_, '"')) {
+      throw InputError(fmt::format("line {}: a quote is never closed", line_));
+    }
+    if (!letters::take(rest_, '"')) return joined ? joined->append(part) : part;
+    if (!joined) joined = &unquoted_.emplace_back();
+    joined->append(part).push_back('"');
+  }
+}
+
+}  // namespace podfit

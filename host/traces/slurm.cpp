@@ -1,0 +1,58 @@
+#include "traces/slurm.hpp"
+
+#include <cmath>
+
+#include "core/text.hpp"
+#include "traces/letters.hpp"
+
+namespace podfit {
+namespace {
+
+/// The count of a GRES such as "gpu", "gpu:2" or "gpu:a100:2(IDX:0-1)".
+double gres_count(std::string_view item) {
+  item = item.substr(0, item.find('('));
+  return parse_slurm_count(item.substr(item.rfind(':') + 1)).value_or(1);
+}
+
+}  // namespace
+
+std::optional<double> parse_slurm_count(std::string_view text) {
+  const bool in_kibi = text.ends_with('K');
+  const std::optional<double> count = parse_number(text.substr(0, text.size() - (in_kibi ? 1 : 0)));
+  if (!count || *count < 0) return std::nullopt;
+  return in_kibi ? std::round(*count * 1024) : *count;
+}
+
+std::optional<SlurmResources> parse_slurm_resources(std::string_view list) {
+  const bool is_list = list.find_first_of("=:") != std::string_view::npos || list == "gpu";
+  if (!is_list) return std::nullopt;
+  SlurmResources found;
+  double typed_gpus = 0;  // which an untyped count already includes
+  while (!list.empty()) {
+    std::string_view item = letters::take_item(list, ',');
+    if (item.starts_with("gres/") || item.starts_with("gres:")) item.remove_prefix(5);
+    const std::string_view name = letters::take_item(item, '=');
+    const bool is_typed = name.starts_with("gpu:");
+    if (name != "node" && name != "gpu" && !is_typed) continue;
+    const bool is_gres = name != "node" && name.end() == item.begin();
+    const std::optional<double> count = is_gres ? gres_count(name) : parse_slurm_count(item);
+    if (!count) return std::nullopt;
+    if (name == "node") {
+      found.nodes = *count;
+    } else {
+      (is_typed ? typed_gpus : found.gpus) += *count;
+    }
+  }
+  if (found.gpus == 0) found.gpus = typed_gpus;
+  return found;
+}
+
+bool is_job_step(std::string_view id, std::string_view last_job, bool is_sacct) {
+  const std::string_view job = letters::take_item(id, '.');
+  if (id.empty()) return false;
+  if (letters::spells_any(id, {"batch", "extern", "interactive"})) return true;
+  if (letters::are_digits(id)) return is_sacct || job == last_job;
+  return is_sacct && id.find('+') != std::string_view::npos;  // cut short, or of a het job
+}
+
+}  // namespace podfit

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string_view>
+
+#include "podfit/trace.hpp"
+
+namespace podfit {
+
+/// As `read_trace`, for UTF-8 text in memory. `name` stands for the file's.
+[[nodiscard]] Trace parse_trace(std::string_view text, std::string_view name,
+                                const TraceOptions& options = {});
+
+}  // namespace podfit

@@ -76,6 +76,24 @@ int quotient_or_one(int whole, std::int64_t part) {
   return whole % part == 0 ? static_cast<int>(whole / part) : 1;
 }
 
+void choose_stages(ModelJob& job, const StatedKeys& stated, int usual_pp) {
+  Parallel& sizes = job.parallel;
+  const int tensor_groups = quotient_or_one(job.ranks, std::int64_t{sizes.tp} * sizes.cp);
+  int room = tensor_groups;
+  if (job.model.is_moe()) {
+    room = std::gcd(room, quotient_or_one(job.ranks, std::int64_t{sizes.expert_tp()} * sizes.ep));
+  }
+  const int most_pp = job.model.layers / sizes.vpp;
+  sizes.pp = largest_divisor(room, std::min(usual_pp, most_pp));
+  // A stated batch may be too small for that many replicas, and more stages leave fewer.
+  for (int pp = sizes.pp; stated.has("global_batch") && pp <= most_pp; ++pp) {
+    const std::int64_t replicas = tensor_groups / pp;
+    if (room % pp != 0 || job.global_batch % (replicas * job.micro_batch) != 0) continue;
+    sizes.pp = pp;
+    break;
+  }
+}
+
 /// Sets tp, then ep, then pp: the heaviest traffic has the first claim on the size's factors.
 void choose_parallel_sizes(ModelJob& job, const StatedKeys& stated, const UsualLayout& usual) {
   Parallel& sizes = job.parallel;
@@ -94,13 +112,7 @@ void choose_parallel_sizes(ModelJob& job, const StatedKeys& stated, const UsualL
     sizes.ep = std::gcd(std::gcd(usual.ep, job.model.experts.count),
                         quotient_or_one(stage, sizes.expert_tp()));
   }
-  if (has_pp) return;
-  int room = quotient_or_one(job.ranks, std::int64_t{sizes.tp} * sizes.cp);
-  if (job.model.is_moe()) {
-    room = std::gcd(room, quotient_or_one(job.ranks, std::int64_t{sizes.expert_tp()} * sizes.ep));
-  }
-  sizes.pp =
-      largest_divisor(room, std::min(std::max(usual.pp, least_pp), job.model.layers / sizes.vpp));
+  if (!has_pp) choose_stages(job, stated, std::max(usual.pp, least_pp));
 }
 
 /// Throws InputError if Megatron cannot run the result.

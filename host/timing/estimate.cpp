@@ -1,3 +1,5 @@
+#include "timing/estimate.hpp"
+
 #include <algorithm>
 #include <array>
 #include <functional>
@@ -117,10 +119,11 @@ class GroupClock {
 /// Takes a job's kinds one at a time, and adds them up to an iteration.
 class Estimator {
  public:
-  Estimator(const Cluster& cluster, int ranks, const Placement& placement, const TimeModel& model)
-      : network_(cluster, model.hardware),
+  Estimator(const Network& network, int ranks, const Placement& placement,
+            const JobSchedule& schedule)
+      : network_(network),
         placement_(placement),
-        schedule_(model.schedule),
+        schedule_(schedule),
         ranks_(ranks),
         devices_held_(network_.nodes()),
         of_kind_(network_, ranks),
@@ -210,7 +213,7 @@ class Estimator {
     return most;
   }
 
-  Network network_;
+  const Network& network_;
   const Placement& placement_;
   const JobSchedule& schedule_;
   int ranks_;
@@ -224,14 +227,19 @@ class Estimator {
 
 }  // namespace
 
+TimeEstimate estimate_on(const Network& network, const Job& job, const Placement& placement,
+                         const JobSchedule& schedule) {
+  Estimator estimator(network, job.ranks, placement, schedule);
+  for (const Kind& kind : kinds_of(job)) estimator.add(kind);
+  return std::move(estimator).finish();
+}
+
 TimeEstimate estimate_time(const Cluster& cluster, const Job& job, const Placement& placement,
                            const TimeModel& model) {
   check_feasible(cluster, job, placement);
   validate(model.hardware);
   validate(model.schedule);
-  Estimator estimator(cluster, job.ranks, placement, model);
-  for (const Kind& kind : kinds_of(job)) estimator.add(kind);
-  return std::move(estimator).finish();
+  return estimate_on(Network(cluster, model.hardware), job, placement, model.schedule);
 }
 
 }  // namespace podfit

@@ -41,6 +41,8 @@ class Network {
   [[nodiscard]] int uplink(int pod, int tier) const { return uplink_of_[pod * tiers() + tier]; }
   /// Each with its rate, and no load.
   [[nodiscard]] const std::vector<UplinkLoad>& uplinks() const { return uplinks_; }
+  /// For a cluster that is only a part of the real one.
+  void set_rate(int uplink, double rate) { uplinks_[uplink].rate = rate; }
 
   [[nodiscard]] double port_rate() const {
     return hardware_.scale_up_rate * hardware_.scale_up_efficiency;

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <string_view>
+
+#include "kernels/random.hpp"
+
+namespace podfit {
+
+/// A hash of a series of values, the same on every platform. It guards against accidents only.
+class Digest {
+ public:
+  template <typename... Values>
+  Digest& add(const Values&... values) {
+    (add_one(values), ...);
+    return *this;
+  }
+
+  [[nodiscard]] std::uint64_t value() const { return value_; }
+
+ private:
+  void add_one(std::integral auto number) {
+    value_ = child_seed(value_, static_cast<std::uint64_t>(number));
+  }
+  void add_one(std::string_view text) {
+    add_one(text.size());
+    for (const char letter : text) add_one(static_cast<unsigned char>(letter));
+  }
+
+  std::uint64_t value_ = 0;
+};
+
+}  // namespace podfit

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include "kernels/random.hpp"
+#include "podfit/replay.hpp"
+#include "replay/runs.hpp"
+#include "replay/vacancies.hpp"
+
+namespace podfit {
+
+/// When nodes fail and come back. The draws depend on the seed alone, so every policy meets the
+/// same.
+class Outages {
+ public:
+  struct Outage {
+    Milliseconds end = 0;
+    Claim claim;
+  };
+
+  /// `vacancies` must outlive this.
+  Outages(const std::optional<NodeFailures>& failures, std::uint64_t seed, Vacancies& vacancies);
+
+  [[nodiscard]] Milliseconds next_failure() const { return next_failure_; }
+  /// The node that fails then, unless it is down already or was never ours. Draws the next failure.
+  [[nodiscard]] std::optional<NodeId> take_failure();
+  /// No job may hold any of it.
+  void take_down(Milliseconds now, NodeId node);
+
+  /// The nodes that are down, the first to come back first.
+  [[nodiscard]] const std::deque<Outage>& current() const { return current_; }
+  [[nodiscard]] Milliseconds next_return() const {
+    return current_.empty() ? kNever : current_.front().end;
+  }
+  void bring_back_first();
+
+ private:
+  void draw_next();
+
+  std::optional<NodeFailures> failures_;
+  Vacancies& vacancies_;
+  Random random_;
+  Milliseconds next_failure_ = kNever;
+  std::deque<Outage> current_;
+  std::vector<bool> is_down_;
+};
+
+}  // namespace podfit

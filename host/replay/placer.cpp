@@ -1,0 +1,196 @@
+#include "replay/placer.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "podfit/error.hpp"
+#include "podfit/place_for_time.hpp"
+#include "replay/digest.hpp"
+#include "search/sites.hpp"
+
+namespace podfit {
+namespace {
+
+TaskPods pods_holding(std::span<const NodeId> nodes) {
+  TaskPods pods(nodes.size());
+  std::ranges::transform(nodes, pods.begin(), &NodeId::pod);
+  return pods;
+}
+
+/// The quieter half of `offers`, and then as many more as `tasks` need.
+std::vector<Offer> quietest(std::vector<Offer> offers, int tasks, const Uplinks& uplinks) {
+  std::ranges::stable_sort(offers, {},
+                           [&](const Offer& offer) { return uplinks.duty_at(offer.pod); });
+  std::size_t kept = 0;
+  for (; kept < offers.size() && (tasks > 0 || 2 * kept < offers.size()); ++kept) {
+    tasks -= offers[kept].slots;
+  }
+  offers.resize(kept);
+  std::ranges::sort(offers, {}, &Offer::pod);
+  return offers;
+}
+
+}  // namespace
+
+void throw_if_cancelled(const SearchOptions& options) {
+  if (options.cancel && *options.cancel) throw Interruption();
+}
+
+Placer::Placer(Solver& solver, const ReplayOptions& options, std::span<const Workload> workloads,
+               const Vacancies& vacancies, const Uplinks& uplinks, Journal& journal)
+    : solver_(solver),
+      options_(options),
+      workloads_(workloads),
+      vacancies_(vacancies),
+      uplinks_(uplinks),
+      journal_(journal),
+      at_start_(vacancies),
+      mirrored_free_(vacancies.free().begin(), vacancies.free().end()) {}
+
+std::optional<Seating> Placer::place(int workload) {
+  const int devices = devices_of(workload);
+  const auto refusal = refused_at_.find(devices);
+  if (refusal != refused_at_.end() && refusal->second == vacancies_.gains_for(devices)) return {};
+  const TaskPods pods = choose_pods(workload);
+  if (pods.empty()) {
+    refused_at_[devices] = vacancies_.gains_for(devices);
+    return {};
+  }
+  const Demand demand{devices, vacancies_.task_size()};
+  return Seating{vacancies_.seat(pods, demand.last_task_ranks()), footprint_in(workload, pods)};
+}
+
+TaskPods Placer::choose_pods(int workload) {
+  const int devices = devices_of(workload);
+  const Policy policy = options_.search.policy;
+  if (policy == Policy::kFirstFit) return first_fit_pods(vacancies_, devices);
+  if (const std::optional<int> pod = tightest_pod(vacancies_, devices)) {
+    TaskPods pods(divide_up(devices, vacancies_.task_size()), *pod);
+    return pods;
+  }
+  return through_journal(workload, [&] {
+    const Workload& job = workloads_[workload];
+    if (policy != Policy::kSearch) return by_rule(job, vacancies_.free());
+    if (options_.for_time) return for_time(job);
+    return relodged(vacancies_, for_bytes(job, shortlist(vacancies_, devices), options_.search));
+  });
+}
+
+TaskPods Placer::for_bytes(const Workload& workload, std::span<const Offer> offers,
+                           const SearchOptions& options) {
+  const Excerpt excerpt(vacancies_.cluster(), offers);
+  const PlaceResult result = solver_.place(excerpt.cluster(), workload.job, options);
+  note(result.report);
+  return excerpt.pods_of(result.placement);
+}
+
+TaskPods Placer::for_time(const Workload& workload) {
+  const std::vector<Offer> offers = shortlist(vacancies_, workload.job.ranks);
+  std::vector<TaskPods> drafts = {for_bytes(workload, offers, options_.search)};
+
+  const Excerpt padded(vacancies_.cluster(), offers, true);
+  const TimedResult timed = place_for_time(solver_, padded.cluster(), workload.job,
+                                           {options_.hardware, workload.schedule}, options_.search);
+  note(timed.placed.report);
+  drafts.push_back(padded.pods_of(timed.placed.placement));
+
+  // Quiet Pods may lie in several fabrics, so they are sought in that of the first draft.
+  std::vector<Offer> nearby = offers;
+  std::erase_if(nearby, [&](const Offer& offer) {
+    return vacancies_.fabric_of(offer.pod) != vacancies_.fabric_of(drafts.front().front());
+  });
+  const auto tasks = static_cast<int>(drafts.front().size());
+  drafts.push_back(for_bytes(workload, quietest(nearby, tasks, uplinks_), options_.search));
+
+  // On a tie the earlier wins, so a job takes a roomier Pod only for a gain.
+  std::pair<Nanoseconds, TaskPods> best;
+  for (const TaskPods& draft : drafts) {
+    const auto duty_at = [&](int pod) { return uplinks_.duty_at(pod); };
+    for (const TaskPods& pods :
+         {relodged(vacancies_, draft), relodged(vacancies_, draft, duty_at), draft}) {
+      const Nanoseconds time = uplinks_.iteration(uplinks_.footprint_of(workload, pods), false);
+      if (best.second.empty() || time < best.first) best = {time, pods};
+    }
+  }
+  return best.second;
+}
+
+TaskPods Placer::by_rule(const Workload& workload, std::span<const int> free) {
+  if (!mirror_) mirror_ = vacancies_.cluster();
+  for (int node = 0; node < std::ssize(free); ++node) {
+    if (std::exchange(mirrored_free_[node], free[node]) == free[node]) continue;
+    mirror_->set_free(vacancies_.node_numbered(node), free[node]);
+  }
+  try {
+    const PlaceResult result = solver_.place(*mirror_, workload.job, options_.search);
+    note(result.report);
+    return pods_holding(result.placement.nodes);
+  } catch (const WouldWaitError&) {
+    return {};
+  }
+}
+
+bool Placer::would_accept(int workload, std::span<const int> free) {
+  return !may_refuse() || devices_of(workload) <= vacancies_.task_size() ||
+         !by_rule(workloads_[workload], free).empty();
+}
+
+std::optional<Seating> Placer::repair(int workload, std::vector<NodeId> nodes,
+                                      std::span<const int> lost) {
+  const TaskPods before = pods_holding(nodes);
+  const auto count = static_cast<int>(lost.size());
+  if (vacancies_.fabrics()[vacancies_.fabric_of(before.front())].supply.slots() < count) return {};
+
+  const TaskPods after = through_journal(workload, [&] {
+    std::vector<Offer> offers = spares_near(vacancies_, before, count);
+    for (const int pod : before) ++std::ranges::lower_bound(offers, pod, {}, &Offer::pod)->slots;
+    const Excerpt excerpt(vacancies_.cluster(), offers);
+    Breakdown breakdown{excerpt.placement_in(before)};
+    for (const int task : lost) {
+      breakdown.failed.push_back(excerpt.cluster().node(breakdown.placement.nodes[task]).name);
+    }
+    SearchOptions options = options_.search;
+    options.policy = Policy::kSearch;
+    const RepairResult result =
+        solver_.repair(excerpt.cluster(), workloads_[workload].job, breakdown, options);
+    note(result.report);
+    return excerpt.pods_of(result.placement);
+  });
+
+  TaskPods refuges;
+  for (const int task : lost) refuges.push_back(after[task]);
+  const Demand demand{devices_of(workload), vacancies_.task_size()};
+  const std::vector<NodeId> seats = vacancies_.seat(refuges, demand.ranks_of(lost.back()));
+  for (int place = 0; place < count; ++place) nodes[lost[place]] = seats[place];
+  return Seating{std::move(nodes), footprint_in(workload, after)};
+}
+
+const Footprint& Placer::ideal(int workload) {
+  if (const auto known = ideals_.find(workload); known != ideals_.end()) return known->second;
+  const int devices = devices_of(workload);
+  const std::optional<int> pod = tightest_pod(at_start_, devices);
+  const TaskPods pods = pod ? TaskPods(divide_up(devices, at_start_.task_size()), *pod)
+                            : for_bytes(workloads_[workload], shortlist(at_start_, devices),
+                                        {.effort = Effort::kFast, .backend = Backend::kCpu});
+  return ideals_[workload] = uplinks_.footprint_of(workloads_[workload], pods);
+}
+
+TaskPods Placer::through_journal(int workload, const std::function<TaskPods()>& search) {
+  return journal_.answer(Digest().add(vacancies_.history(), workload).value(), [&] {
+    TaskPods pods = search();
+    throw_if_cancelled(options_.search);  // A search that was cut short is not repeatable.
+    return pods;
+  });
+}
+
+Footprint Placer::footprint_in(int workload, const TaskPods& pods) const {
+  if (std::ranges::count(pods, pods.front()) == std::ssize(pods)) return {};
+  return uplinks_.footprint_of(workloads_[workload], pods);
+}
+
+void Placer::note(const SearchReport& report) {
+  has_used_gpu_ |= report.backend == Backend::kCuda;
+}
+
+}  // namespace podfit

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <exception>
+#include <map>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "podfit/replay.hpp"
+#include "replay/journal.hpp"
+#include "replay/pod_picks.hpp"
+#include "replay/uplinks.hpp"
+#include "replay/vacancies.hpp"
+
+namespace podfit {
+
+/// Thrown once `SearchOptions::cancel` is set.
+struct Interruption : std::exception {};
+
+void throw_if_cancelled(const SearchOptions& options);
+
+/// Where a job would go now.
+struct Seating {
+  std::vector<NodeId> nodes;  ///< one for each task
+  Footprint footprint;
+};
+
+/// Places a replay's jobs by its policy. A job is known by its place in `workloads`.
+class Placer {
+ public:
+  /// All must outlive this. `vacancies` is as at the start.
+  Placer(Solver& solver, const ReplayOptions& options, std::span<const Workload> workloads,
+         const Vacancies& vacancies, const Uplinks& uplinks, Journal& journal);
+
+  /// For a job that fits. Unset if the policy's rule would have it wait all the same.
+  [[nodiscard]] std::optional<Seating> place(int workload);
+
+  /// New nodes for the `lost` tasks of a job, which hold no devices; the others stay. Unset if the
+  /// job's fabric has too few slots.
+  [[nodiscard]] std::optional<Seating> repair(int workload, std::vector<NodeId> nodes,
+                                              std::span<const int> lost);
+
+  /// Whether the policy ever leaves a job waiting that fits.
+  [[nodiscard]] bool may_refuse() const { return options_.search.policy == Policy::kSlurmBlock; }
+  /// Whether it would place a job that fits, if each node had `free` devices.
+  [[nodiscard]] bool would_accept(int workload, std::span<const int> free);
+
+  /// The job alone on the cluster, as `--effort fast` places it, whatever the policy.
+  [[nodiscard]] const Footprint& ideal(int workload);
+
+  [[nodiscard]] const Vacancies& at_start() const { return at_start_; }
+  [[nodiscard]] bool has_used_gpu() const { return has_used_gpu_; }
+
+ private:
+  [[nodiscard]] int devices_of(int workload) const { return workloads_[workload].job.ranks; }
+  [[nodiscard]] TaskPods choose_pods(int workload);
+  [[nodiscard]] TaskPods for_bytes(const Workload& workload, std::span<const Offer> offers,
+                                   const SearchOptions& options);
+  [[nodiscard]] TaskPods for_time(const Workload& workload);
+  /// Empty if the rule refuses.
+  [[nodiscard]] TaskPods by_rule(const Workload& workload, std::span<const int> free);
+  [[nodiscard]] TaskPods through_journal(int workload, const std::function<TaskPods()>& search);
+  [[nodiscard]] Footprint footprint_in(int workload, const TaskPods& pods) const;
+  void note(const SearchReport& report);
+
+  Solver& solver_;
+  const ReplayOptions& options_;
+  std::span<const Workload> workloads_;
+  const Vacancies& vacancies_;
+  const Uplinks& uplinks_;
+  Journal& journal_;
+  Vacancies at_start_;
+  /// The whole cluster, for rules that look at every Pod, and the devices free on its nodes.
+  std::optional<Cluster> mirror_;
+  std::vector<int> mirrored_free_;
+  std::map<int, Footprint> ideals_;
+  std::map<int, std::int64_t> refused_at_;  // for a number of devices, `Vacancies::gains_for`
+  bool has_used_gpu_ = false;
+};
+
+}  // namespace podfit

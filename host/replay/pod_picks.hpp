@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "replay/excerpt.hpp"
+#include "replay/vacancies.hpp"
+
+// Choices of Pods from the indexes, in time that follows the job and not the cluster. Each is for a
+// job of `devices` that fits.
+namespace podfit {
+
+/// The Pod of each of a job's tasks.
+using TaskPods = std::vector<int>;
+
+/// The tightest Pod that holds the whole job. A job smaller than a node takes the tightest gap.
+[[nodiscard]] std::optional<int> tightest_pod(const Vacancies& vacancies, int devices);
+
+/// Pods in name order, ranks in order.
+[[nodiscard]] TaskPods first_fit_pods(const Vacancies& vacancies, int devices);
+
+/// The Pods that are worth a search: at each tier, the roomiest Pods of a few domains that hold the
+/// job. They ascend.
+[[nodiscard]] std::vector<Offer> shortlist(const Vacancies& vacancies, int devices);
+
+/// Pods that could take `tasks` lost tasks of a job that has its others in `pods`: those, and the
+/// roomiest near them. They ascend.
+[[nodiscard]] std::vector<Offer> spares_near(const Vacancies& vacancies, const TaskPods& pods,
+                                             int tasks);
+
+/// Moves each Pod's tasks together to a sibling, which leaves the cost as it is. With no `burden`
+/// that is the tightest, which spares room for later jobs; otherwise the least burdened of a few.
+[[nodiscard]] TaskPods relodged(const Vacancies& vacancies, TaskPods pods,
+                                const std::function<std::int64_t(int)>& burden = {});
+
+}  // namespace podfit

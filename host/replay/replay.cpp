@@ -1,0 +1,184 @@
+#include "podfit/replay.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <limits>
+#include <system_error>
+#include <utility>
+
+#include "core/text.hpp"
+#include "podfit/error.hpp"
+#include "podfit/limits.hpp"
+#include "replay/digest.hpp"
+#include "replay/placer.hpp"
+#include "replay/ratio.hpp"
+#include "replay/simulation.hpp"
+#include "search/calls.hpp"
+
+namespace podfit {
+namespace {
+
+/// The load counts in these parts, so that integers give the arrivals.
+constexpr std::int64_t kLoadUnit = 1'000'000;
+constexpr double kLeastLoad = 0.001;
+constexpr double kMostLoad = 1e6;
+
+std::int64_t load_parts(const ReplayOptions& options) {
+  return std::llround(options.load * kLoadUnit);
+}
+
+void check_options(const ReplayOptions& options) {
+  const SearchOptions& search = options.search;
+  if (search.time_limit || search.deadline) {
+    throw InputError("a replay takes no time limit, since its result must repeat; set the effort");
+  }
+  if (!search.rules.empty() || search.start)
+    throw InputError("a replay takes no rules and no start");
+  if (options.for_time && search.policy != Policy::kSearch) {
+    throw InputError("the objective time needs the policy search; the others follow fixed rules");
+  }
+  if (!(options.load >= kLeastLoad && options.load <= kMostLoad)) {
+    throw InputError(fmt::format("the load is {}; it must be from {} to {}", options.load,
+                                 kLeastLoad, with_commas(std::llround(kMostLoad))));
+  }
+  check_range("the backfill depth", options.backfill_depth, 0, std::numeric_limits<int>::max());
+  check_range("the patience in milliseconds", options.patience, 0, kLongestTime);
+  for (const auto& [tenant, devices] : options.quotas) {
+    check_range("the quota of " + quote(tenant), devices, 0, kMaxCost);
+  }
+  if (options.failures) {
+    const auto [between, repair] = *options.failures;
+    check_range("the repair time in milliseconds", repair, 0, kLongestTime);
+    check_range("the mean time between failures in milliseconds", between, 0, kLongestTime);
+    if (between <= repair) {
+      throw InputError(
+          fmt::format("the mean time between a node's failures, {} s, must be longer than its "
+                      "repair time, {} s",
+                      static_cast<double>(between) / 1000, static_cast<double>(repair) / 1000));
+    }
+  }
+  validate(options.hardware);
+}
+
+/// A trace may come from a program, and not from a reader.
+void check_trace(const Trace& trace) {
+  const auto is_time = [](Milliseconds time) { return time >= 0 && time <= kLongestTime; };
+  Milliseconds last_submit = 0;
+  for (const TraceJob& job : trace.jobs) {
+    if (job.skip != Skip::kNone) continue;
+    const auto refuse = [&](std::string_view cause) {
+      throw InputError(fmt::format("job {} of the trace {}", quote(job.id), cause));
+    };
+    if (!is_time(job.submit) || !is_time(job.run_time) || !is_time(job.estimate))
+      refuse("has a time out of range");
+    if (job.submit < std::exchange(last_submit, job.submit)) refuse("is out of order");
+    if (job.devices < 1) refuse("has no devices, but is not marked as skipped");
+    if (job.tenant < -1 || job.tenant >= std::ssize(trace.tenants)) refuse("has an unknown tenant");
+    if (job.layout < -1 || job.layout >= std::ssize(trace.layouts)) refuse("has an unknown layout");
+  }
+}
+
+/// Each job with its workload and its time of arrival, or the reason why it has no workload.
+ReplayResult prepared(const Cluster& cluster, const Trace& trace, const ReplayOptions& options) {
+  const std::int64_t largest =
+      std::min<std::int64_t>(Vacancies(cluster).largest_job(), limits::kRanks);
+  Workloads workloads =
+      assign_workloads(trace, options.mix, cluster.usual_node_size(), largest, options.search.seed);
+  ReplayResult result{.jobs = std::vector<JobOutcome>(trace.jobs.size()),
+                      .workloads = std::move(workloads.kinds),
+                      .devices = cluster.free_devices()};
+  const std::int64_t load = load_parts(options);
+  for (std::size_t job = 0; job < trace.jobs.size(); ++job) {
+    const TraceJob& logged = trace.jobs[job];
+    const bool is_too_large = logged.skip == Skip::kNone && logged.devices > largest;
+    result.jobs[job] = {.skip = is_too_large ? Skip::kTooLarge : logged.skip,
+                        .workload = workloads.of_job[job],
+                        .submit = times_ratio(logged.submit, kLoadUnit, load)};
+  }
+  return result;
+}
+
+/// A hash of all that decides a replay.
+std::uint64_t fingerprint(const Cluster& cluster, const Trace& trace, const ReplayOptions& options,
+                          const ReplayResult& prepared) {
+  const SearchOptions& search = options.search;
+  const Hardware& hardware = options.hardware;
+  const NodeFailures failures = options.failures.value_or(NodeFailures{});
+  Digest digest;
+  digest.add(PODFIT_VERSION, static_cast<int>(search.policy),
+             static_cast<int>(search.effort.value_or(Effort::kNormal)), search.seed,
+             search.rounds.value_or(-1), search.starts.value_or(0),
+             static_cast<int>(options.queueing), options.backfill_depth, options.true_estimates,
+             options.slowdown, options.for_time, options.patience, failures.mean_time_between,
+             failures.repair_time);
+  digest.add(fmt::format("{} {} {} {} {} {} {} {} {}", hardware.scale_up_rate,
+                         hardware.scale_out_rate, hardware.scale_up_efficiency,
+                         hardware.scale_out_efficiency, hardware.scale_up_latency,
+                         hardware.scale_out_latency, hardware.tier_latency,
+                         hardware.scale_up_spans_pod, fmt::join(hardware.oversubscription, " ")));
+  for (const auto& [tenant, devices] : options.quotas) digest.add(tenant, devices);
+  for (const Tier& tier : cluster.tiers()) digest.add(tier.cost);
+  for (const Pod& pod : cluster.pods()) {
+    digest.add(pod.name, pod.fabric, pod.nodes.size());
+    for (const std::string& parent : pod.parents) digest.add(parent);
+    for (const Node& node : pod.nodes) digest.add(node.devices, node.free);
+  }
+  for (const Workload& workload : prepared.workloads) {
+    digest.add(workload.model, workload.layout, total_bytes(workload.job));
+  }
+  for (const std::string& tenant : trace.tenants) digest.add(tenant);
+  for (std::size_t job = 0; job < trace.jobs.size(); ++job) {
+    const TraceJob& logged = trace.jobs[job];
+    digest.add(prepared.jobs[job].submit, prepared.jobs[job].workload, logged.run_time,
+               logged.estimate, logged.devices, logged.tenant);
+  }
+  return digest.value();
+}
+
+std::filesystem::path checkpoint_file(const std::filesystem::path& folder,
+                                      std::uint64_t fingerprint) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) {
+    throw InputError(fmt::format("{}: cannot make the folder for checkpoints: {}",
+                                 printable(folder.string()), error.message()));
+  }
+  return folder / fmt::format("{:016x}.checkpoint", fingerprint);
+}
+
+}  // namespace
+
+ReplayResult replay(Solver& solver, const Cluster& cluster, const Trace& trace,
+                    const ReplayOptions& options) {
+  const auto begun = std::chrono::steady_clock::now();
+  check_options(options);
+  check_trace(trace);
+  if (options.search.backend == Backend::kCuda) {
+    // A missing GPU shows at once, and not at the first job that spans Pods.
+    static_cast<void>(solver.place(cluster, Job{1, 1}, options.search));
+  }
+  ReplayResult result = prepared(cluster, trace, options);
+  std::optional<std::filesystem::path> file;
+  if (options.checkpoint)
+    file = checkpoint_file(*options.checkpoint, fingerprint(cluster, trace, options, result));
+  Journal journal(file);
+  try {
+    simulate(solver, cluster, trace, options, journal, result);
+  } catch (const Interruption&) {
+    result.is_interrupted = true;
+  } catch (const DeviceError&) {
+    journal.save();
+    throw;
+  }
+  journal.save();
+  result.searches = journal.answers();
+  result.resumed_searches = journal.recalled();
+  result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - begun).count();
+  return result;
+}
+
+}  // namespace podfit

@@ -1,0 +1,195 @@
+#include "replay/simulation.hpp"
+
+#include <algorithm>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "replay/quotas.hpp"
+#include "replay/scheduler.hpp"
+#include "replay/timeline.hpp"
+
+namespace podfit {
+namespace {
+
+constexpr int kInstantsPerReport = 256;
+
+class Simulation {
+ public:
+  Simulation(Solver& solver, const Cluster& cluster, const Trace& trace,
+             const ReplayOptions& options, Journal& journal, ReplayResult& result)
+      : trace_(trace),
+        options_(options),
+        result_(result),
+        floor_(solver, cluster, options, journal, result),
+        scheduler_(options, floor_),
+        quotas_(options, trace) {}
+
+  /// At one instant, jobs end, nodes come back and fail, jobs arrive, and then jobs start.
+  void run() {
+    mark_skips();
+    for (std::int64_t instant = 0; has_work(); ++instant) {
+      throw_if_cancelled(options_.search);
+      if (instant % kInstantsPerReport == 0 || floor_.journal.answers() != answers_reported_)
+        report_progress();
+      now_ = next_instant();
+      timeline_.advance(now_, state());
+      while (next_end() == now_) depart(floor_.runs.ends().begin()->second);
+      while (floor_.outages.next_return() == now_) {
+        floor_.outages.bring_back_first();
+        scheduler_.note_change();
+      }
+      if (floor_.outages.next_failure() == now_) fail();
+      while (next_arrival() == now_) arrive(next_job_++);
+      scheduler_.run(now_);
+    }
+    report_progress();
+    timeline_.report(result_);
+    if (floor_.placer.has_used_gpu()) result_.backend = Backend::kCuda;
+  }
+
+ private:
+  void mark_skips() {
+    std::map<int, bool> is_accepted;  // by workload
+    const auto accepts = [&](int workload) {
+      const auto [known, is_new] = is_accepted.try_emplace(workload);
+      if (is_new) known->second = floor_.placer.would_accept(workload, floor_.vacancies.free());
+      return known->second;
+    };
+    for (std::size_t job = 0; job < trace_.jobs.size(); ++job) {
+      JobOutcome& outcome = result_.jobs[job];
+      if (outcome.skip == Skip::kNone) {
+        if (!quotas_.could_ever_admit(trace_.jobs[job].tenant, trace_.jobs[job].devices)) {
+          outcome.skip = Skip::kOverQuota;
+        } else if (!accepts(outcome.workload)) {
+          outcome.skip = Skip::kRefused;
+        }
+      }
+      if (outcome.skip != Skip::kNone) ++jobs_skipped_;
+    }
+  }
+
+  [[nodiscard]] Milliseconds next_arrival() {
+    const std::vector<JobOutcome>& jobs = result_.jobs;
+    while (next_job_ < std::ssize(jobs) && jobs[next_job_].skip != Skip::kNone) ++next_job_;
+    return next_job_ < std::ssize(jobs) ? jobs[next_job_].submit : kNever;
+  }
+  [[nodiscard]] Milliseconds next_end() const {
+    return floor_.runs.empty() ? kNever : floor_.runs.ends().begin()->first;
+  }
+  [[nodiscard]] bool has_work() {
+    return next_arrival() != kNever || !floor_.runs.empty() || scheduler_.jobs_queued() > 0;
+  }
+  [[nodiscard]] Milliseconds next_instant() {
+    return std::min({next_arrival(), next_end(), scheduler_.next_alarm(now_),
+                     floor_.outages.next_return(), floor_.outages.next_failure()});
+  }
+
+  void arrive(int job) {
+    const TraceJob& logged = trace_.jobs[job];
+    // A job that overran its limit in the log was allowed to, so the scheduler is told.
+    const Milliseconds estimate =
+        options_.true_estimates ? logged.run_time : std::max(logged.estimate, logged.run_time);
+    quotas_.hold(logged.tenant, {job, result_.jobs[job].workload, logged.devices, estimate,
+                                 logged.run_time * kLoggedPerMillisecond});
+    admit(logged.tenant);
+  }
+
+  void depart(int job) {
+    floor_.runs.stop(now_, job);
+    scheduler_.note_change(job);
+    quotas_.credit(trace_.jobs[job].tenant, trace_.jobs[job].devices);
+    admit(trace_.jobs[job].tenant);
+  }
+
+  void admit(int tenant) {
+    while (const std::optional<Ticket> ticket = quotas_.admit(tenant)) scheduler_.enqueue(*ticket);
+  }
+
+  /// Nothing fails on an idle cluster, so a job that needs every node starts in the end.
+  void fail() {
+    const std::optional<NodeId> node = floor_.outages.take_failure();
+    if (!node || floor_.runs.empty()) return;
+    ++result_.failures;
+    std::vector<int> jobs = floor_.runs.jobs_on(*node);
+    std::ranges::sort(jobs);
+    std::vector<Casualty> casualties;
+    casualties.reserve(jobs.size());
+    for (const int job : jobs) casualties.push_back(evict(job, *node));
+    floor_.outages.take_down(now_, *node);
+    scheduler_.note_change();
+
+    std::vector<Ticket> stopped;
+    for (const Casualty& casualty : casualties) {
+      if (!try_to_repair(casualty)) stopped.push_back(casualty.ticket);
+    }
+    for (auto ticket = stopped.rbegin(); ticket != stopped.rend(); ++ticket) {
+      ++result_.jobs[ticket->job].requeues;
+      scheduler_.put_first(*ticket);
+    }
+  }
+
+  /// A job that had tasks on a failed node.
+  struct Casualty {
+    Ticket ticket;
+    std::vector<NodeId> nodes;
+    std::vector<int> lost;    ///< tasks
+    std::vector<Claim> kept;  ///< on its other nodes, so that no repair is given those
+  };
+
+  [[nodiscard]] Casualty evict(int job, NodeId failed) {
+    Casualty casualty{.nodes = floor_.runs[job].seating.nodes, .kept = floor_.runs[job].claims};
+    for (int task = 0; task < std::ssize(casualty.nodes); ++task) {
+      if (casualty.nodes[task] == failed) casualty.lost.push_back(task);
+    }
+    std::erase_if(casualty.kept, [&](const Claim& claim) { return claim.node == failed; });
+    casualty.ticket = floor_.runs.stop(now_, job);
+    floor_.vacancies.take(casualty.kept);
+    return casualty;
+  }
+
+  [[nodiscard]] bool try_to_repair(const Casualty& casualty) {
+    const auto& [ticket, nodes, lost, kept] = casualty;
+    std::optional<Seating> seating;
+    if (!kept.empty()) seating = floor_.placer.repair(ticket.workload, nodes, lost);
+    floor_.vacancies.give_back(kept);
+    if (!seating) return false;
+    floor_.runs.start(now_, ticket, *std::move(seating));
+    ++result_.jobs[ticket.job].repairs;
+    return true;
+  }
+
+  [[nodiscard]] ClusterState state() const {
+    return {static_cast<double>(floor_.runs.devices_held()),
+            static_cast<double>(scheduler_.jobs_queued() + quotas_.jobs_held()),
+            static_cast<double>(floor_.vacancies.whole_pods()), floor_.uplinks.mean_load(),
+            floor_.uplinks.peak_load()};
+  }
+
+  void report_progress() {
+    answers_reported_ = floor_.journal.answers();
+    if (!options_.on_progress) return;
+    options_.on_progress({jobs_skipped_ + scheduler_.jobs_started(), std::ssize(trace_.jobs)});
+  }
+
+  const Trace& trace_;
+  const ReplayOptions& options_;
+  ReplayResult& result_;
+  Floor floor_;
+  Scheduler scheduler_;
+  Quotas quotas_;
+  TimelineRecorder timeline_;
+  Milliseconds now_ = 0;
+  int next_job_ = 0;
+  std::int64_t jobs_skipped_ = 0;
+  std::int64_t answers_reported_ = 0;
+};
+
+}  // namespace
+
+void simulate(Solver& solver, const Cluster& cluster, const Trace& trace,
+              const ReplayOptions& options, Journal& journal, ReplayResult& result) {
+  Simulation(solver, cluster, trace, options, journal, result).run();
+}
+
+}  // namespace podfit

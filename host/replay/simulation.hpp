@@ -1,0 +1,13 @@
+#pragma once
+
+#include "podfit/replay.hpp"
+#include "replay/journal.hpp"
+
+namespace podfit {
+
+/// Plays the trace. `result` comes with its workloads and each job's `skip`, `workload` and
+/// `submit`. Throws Interruption if it is cancelled.
+void simulate(Solver& solver, const Cluster& cluster, const Trace& trace,
+              const ReplayOptions& options, Journal& journal, ReplayResult& result);
+
+}  // namespace podfit

@@ -1,0 +1,111 @@
+#include "replay/uplinks.hpp"
+
+#include <algorithm>
+
+#include "core/saturating.hpp"
+#include "replay/excerpt.hpp"
+#include "replay/ratio.hpp"
+#include "timing/estimate.hpp"
+
+namespace podfit {
+namespace {
+
+double as_share(Duty duty) {
+  return static_cast<double>(duty) / kSaturation;
+}
+
+}  // namespace
+
+Uplinks::Uplinks(const Cluster& cluster, const Hardware& hardware)
+    : network_(cluster, hardware), links_(network_.uplinks().size()) {}
+
+Footprint Uplinks::footprint_of(const Workload& workload, std::span<const int> pods) const {
+  const Excerpt excerpt(network_.cluster(), offers_for(pods));
+  const auto link_of = [&](const UplinkLoad& uplink) {
+    return network_.uplink(excerpt.whole_pod(uplink.first_pod), uplink.tier);
+  };
+  Network network(excerpt.cluster(), network_.hardware());
+  for (int link = 0; link < std::ssize(network.uplinks()); ++link) {
+    network.set_rate(link, network_.uplinks()[link_of(network.uplinks()[link])].rate);
+  }
+  const TimeEstimate estimate =
+      estimate_on(network, workload.job, excerpt.placement_in(pods), workload.schedule);
+
+  Footprint footprint{.pods = static_cast<int>(excerpt.cluster().pods().size()),
+                      .alone = std::max<Nanoseconds>(estimate.iteration, 1)};
+  const std::vector<Tier>& tiers = network_.cluster().tiers();
+  std::vector<Bytes> leaving(tiers.size() + 1);  // the domains of each tier
+  for (const UplinkLoad& uplink : estimate.uplinks) {
+    leaving[uplink.tier] += uplink.sent;
+    const Duty duty = std::min(times_ratio(uplink.time, kSaturation, footprint.alone), kSaturation);
+    footprint.uses.push_back({link_of(uplink), uplink.time, duty});
+  }
+  footprint.cross_pod_bytes = leaving.front();
+  for (std::size_t tier = 0; tier < tiers.size(); ++tier) {
+    const Bytes topping_out = leaving[tier] - leaving[tier + 1];
+    footprint.cost =
+        saturating_add(footprint.cost, saturating_multiply(topping_out, tiers[tier].cost));
+  }
+  return footprint;
+}
+
+void Uplinks::join(int job, const Footprint& footprint) {
+  for (const Footprint::Use& use : footprint.uses) {
+    links_[use.link].jobs.push_back(job);
+    add_duty(use.link, use.duty);
+  }
+}
+
+void Uplinks::leave(int job, const Footprint& footprint) {
+  for (const Footprint::Use& use : footprint.uses) {
+    std::erase(links_[use.link].jobs, job);
+    add_duty(use.link, -use.duty);
+  }
+}
+
+void Uplinks::add_duty(int link, Duty duty) {
+  Duty& total = links_[link].duty;
+  if (is_of_pod(link)) {
+    if (total > 0) pod_duties_.erase(pod_duties_.find(total));
+    if (total + duty > 0) pod_duties_.insert(total + duty);
+    pod_duty_sum_ += duty;
+  }
+  total += duty;
+}
+
+std::vector<int> Uplinks::jobs_beside(const Footprint& footprint) const {
+  std::vector<int> jobs;
+  for (const Footprint::Use& use : footprint.uses) {
+    jobs.insert(jobs.end(), links_[use.link].jobs.begin(), links_[use.link].jobs.end());
+  }
+  std::ranges::sort(jobs);
+  jobs.erase(std::ranges::unique(jobs).begin(), jobs.end());
+  return jobs;
+}
+
+Nanoseconds Uplinks::iteration(const Footprint& footprint, bool has_joined) const {
+  Nanoseconds delay = 0;
+  for (const Footprint::Use& use : footprint.uses) {
+    const Duty others = links_[use.link].duty - (has_joined ? use.duty : 0);
+    delay = std::max(delay, times_ratio(use.time, others, kSaturation));
+  }
+  return saturating_add(footprint.alone, delay);
+}
+
+double Uplinks::mean_load() const {
+  return as_share(pod_duty_sum_) / static_cast<double>(network_.cluster().pods().size());
+}
+
+double Uplinks::peak_load() const {
+  return pod_duties_.empty() ? 0 : as_share(*pod_duties_.rbegin());
+}
+
+double Uplinks::peak_load(const Footprint& footprint) const {
+  Duty peak = 0;
+  for (const Footprint::Use& use : footprint.uses) {
+    if (is_of_pod(use.link)) peak = std::max(peak, links_[use.link].duty);
+  }
+  return as_share(peak);
+}
+
+}  // namespace podfit

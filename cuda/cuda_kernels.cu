@@ -60,7 +60,7 @@ class CudaKernels final : public Gpu {
 
   [[nodiscard]] std::string device() const override { return properties_.name; }
 
-  void reserve(const Workload& most) override {
+  void reserve(const KernelBounds& most) override {
     const DeviceScope scope(device_);
     const std::size_t problems = problem_bytes(most.problem, most.pods, most.tiers, 1) +
                                  Arena::bytes_for<int>(most.batch.tasks) +

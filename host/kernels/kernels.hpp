@@ -18,7 +18,7 @@ struct Extent {
 };
 
 /// Bounds on all calls in one search.
-struct Workload {
+struct KernelBounds {
   Extent problem;
   int pods = 0;
   int tiers = 0;
@@ -43,7 +43,7 @@ class Kernels {
   [[nodiscard]] virtual std::string device() const = 0;
 
   /// Comes before the other calls of a search, so that they need not allocate on a device.
-  virtual void reserve(const Workload& /*workload*/) {}
+  virtual void reserve(const KernelBounds& /*workload*/) {}
 
   /// The cost of each placement. They lie end to end in `pod_of`.
   virtual void score(const Pricing& pricing, std::span<const int> pod_of,

@@ -166,7 +166,7 @@ std::optional<Seating> Placer::repair(int workload, std::vector<NodeId> nodes,
   return Seating{std::move(nodes), footprint_in(workload, after)};
 }
 
-const Footprint& Placer::ideal(int workload) {
+const JobFootprint& Placer::ideal(int workload) {
   if (const auto known = ideals_.find(workload); known != ideals_.end()) return known->second;
   const int devices = devices_of(workload);
   const std::optional<int> pod = tightest_pod(at_start_, devices);
@@ -184,7 +184,7 @@ TaskPods Placer::through_journal(int workload, const std::function<TaskPods()>& 
   });
 }
 
-Footprint Placer::footprint_in(int workload, const TaskPods& pods) const {
+JobFootprint Placer::footprint_in(int workload, const TaskPods& pods) const {
   if (std::ranges::count(pods, pods.front()) == std::ssize(pods)) return {};
   return uplinks_.footprint_of(workloads_[workload], pods);
 }

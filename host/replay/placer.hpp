@@ -22,7 +22,7 @@ void throw_if_cancelled(const SearchOptions& options);
 /// Where a job would go now.
 struct Seating {
   std::vector<NodeId> nodes;  ///< one for each task
-  Footprint footprint;
+  JobFootprint footprint;
 };
 
 /// Places a replay's jobs by its policy. A job is known by its place in `workloads`.
@@ -46,7 +46,7 @@ class Placer {
   [[nodiscard]] bool would_accept(int workload, std::span<const int> free);
 
   /// The job alone on the cluster, as `--effort fast` places it, whatever the policy.
-  [[nodiscard]] const Footprint& ideal(int workload);
+  [[nodiscard]] const JobFootprint& ideal(int workload);
 
   [[nodiscard]] const Vacancies& at_start() const { return at_start_; }
   [[nodiscard]] bool has_used_gpu() const { return has_used_gpu_; }
@@ -60,7 +60,7 @@ class Placer {
   /// Empty if the rule refuses.
   [[nodiscard]] TaskPods by_rule(const Workload& workload, std::span<const int> free);
   [[nodiscard]] TaskPods through_journal(int workload, const std::function<TaskPods()>& search);
-  [[nodiscard]] Footprint footprint_in(int workload, const TaskPods& pods) const;
+  [[nodiscard]] JobFootprint footprint_in(int workload, const TaskPods& pods) const;
   void note(const SearchReport& report);
 
   Solver& solver_;
@@ -73,7 +73,7 @@ class Placer {
   /// The whole cluster, for rules that look at every Pod, and the devices free on its nodes.
   std::optional<Cluster> mirror_;
   std::vector<int> mirrored_free_;
-  std::map<int, Footprint> ideals_;
+  std::map<int, JobFootprint> ideals_;
   std::map<int, std::int64_t> refused_at_;  // for a number of devices, `Vacancies::gains_for`
   bool has_used_gpu_ = false;
 };

@@ -23,7 +23,7 @@ void Runs::start(Milliseconds now, const Ticket& ticket, Seating seating) {
                                             .claims = std::move(claims),
                                             .due = now + ticket.estimate,
                                             .settled = now};
-  const Footprint& footprint = run.seating.footprint;
+  const JobFootprint& footprint = run.seating.footprint;
   if (footprint.pods > 1)
     run.logged_iteration = run.iteration = placer_.ideal(ticket.workload).alone;
   vacancies_.take(run.claims);
@@ -73,7 +73,7 @@ void Runs::set_pace(Milliseconds now, RunningJob& run) {
   ends_.emplace(run.end, run.ticket.job);
 }
 
-void Runs::set_paces_beside(Milliseconds now, const Footprint& footprint) {
+void Runs::set_paces_beside(Milliseconds now, const JobFootprint& footprint) {
   if (!options_.slowdown) return;
   for (const int job : uplinks_.jobs_beside(footprint)) {
     RunningJob& run = running_.at(job);

@@ -68,7 +68,7 @@ class Runs {
  private:
   void settle(Milliseconds now, RunningJob& run);
   void set_pace(Milliseconds now, RunningJob& run);
-  void set_paces_beside(Milliseconds now, const Footprint& footprint);
+  void set_paces_beside(Milliseconds now, const JobFootprint& footprint);
   void record_claims(Milliseconds now, const RunningJob& run, int sign);
 
   const ReplayOptions& options_;

@@ -62,7 +62,7 @@ bool Scheduler::try_head(Milliseconds now) {
   return true;
 }
 
-bool Scheduler::is_worth_waiting(const Ticket& ticket, const Footprint& offered) {
+bool Scheduler::is_worth_waiting(const Ticket& ticket, const JobFootprint& offered) {
   // On an idle cluster nothing better can come, and a job that failed has waited once already.
   if (offered.cost == 0 || floor_.runs.empty() || floor_.outcomes[ticket.job].requeues > 0)
     return false;

@@ -61,7 +61,7 @@ class Scheduler {
   };
 
   [[nodiscard]] bool try_head(Milliseconds now);
-  [[nodiscard]] bool is_worth_waiting(const Ticket& ticket, const Footprint& offered);
+  [[nodiscard]] bool is_worth_waiting(const Ticket& ticket, const JobFootprint& offered);
   void backfill(Milliseconds now);
   [[nodiscard]] bool try_to_backfill(Milliseconds now, const Ticket& ticket);
   [[nodiscard]] std::optional<Decision> decide(const Ticket& ticket);

@@ -19,7 +19,7 @@ double as_share(Duty duty) {
 Uplinks::Uplinks(const Cluster& cluster, const Hardware& hardware)
     : network_(cluster, hardware), links_(network_.uplinks().size()) {}
 
-Footprint Uplinks::footprint_of(const Workload& workload, std::span<const int> pods) const {
+JobFootprint Uplinks::footprint_of(const Workload& workload, std::span<const int> pods) const {
   const Excerpt excerpt(network_.cluster(), offers_for(pods));
   const auto link_of = [&](const UplinkLoad& uplink) {
     return network_.uplink(excerpt.whole_pod(uplink.first_pod), uplink.tier);
@@ -31,8 +31,8 @@ Footprint Uplinks::footprint_of(const Workload& workload, std::span<const int> p
   const TimeEstimate estimate =
       estimate_on(network, workload.job, excerpt.placement_in(pods), workload.schedule);
 
-  Footprint footprint{.pods = static_cast<int>(excerpt.cluster().pods().size()),
-                      .alone = std::max<Nanoseconds>(estimate.iteration, 1)};
+  JobFootprint footprint{.pods = static_cast<int>(excerpt.cluster().pods().size()),
+                         .alone = std::max<Nanoseconds>(estimate.iteration, 1)};
   const std::vector<Tier>& tiers = network_.cluster().tiers();
   std::vector<Bytes> leaving(tiers.size() + 1);  // the domains of each tier
   for (const UplinkLoad& uplink : estimate.uplinks) {
@@ -49,15 +49,15 @@ Footprint Uplinks::footprint_of(const Workload& workload, std::span<const int> p
   return footprint;
 }
 
-void Uplinks::join(int job, const Footprint& footprint) {
-  for (const Footprint::Use& use : footprint.uses) {
+void Uplinks::join(int job, const JobFootprint& footprint) {
+  for (const JobFootprint::Use& use : footprint.uses) {
     links_[use.link].jobs.push_back(job);
     add_duty(use.link, use.duty);
   }
 }
 
-void Uplinks::leave(int job, const Footprint& footprint) {
-  for (const Footprint::Use& use : footprint.uses) {
+void Uplinks::leave(int job, const JobFootprint& footprint) {
+  for (const JobFootprint::Use& use : footprint.uses) {
     std::erase(links_[use.link].jobs, job);
     add_duty(use.link, -use.duty);
   }
@@ -73,9 +73,9 @@ void Uplinks::add_duty(int link, Duty duty) {
   total += duty;
 }
 
-std::vector<int> Uplinks::jobs_beside(const Footprint& footprint) const {
+std::vector<int> Uplinks::jobs_beside(const JobFootprint& footprint) const {
   std::vector<int> jobs;
-  for (const Footprint::Use& use : footprint.uses) {
+  for (const JobFootprint::Use& use : footprint.uses) {
     jobs.insert(jobs.end(), links_[use.link].jobs.begin(), links_[use.link].jobs.end());
   }
   std::ranges::sort(jobs);
@@ -83,9 +83,9 @@ std::vector<int> Uplinks::jobs_beside(const Footprint& footprint) const {
   return jobs;
 }
 
-Nanoseconds Uplinks::iteration(const Footprint& footprint, bool has_joined) const {
+Nanoseconds Uplinks::iteration(const JobFootprint& footprint, bool has_joined) const {
   Nanoseconds delay = 0;
-  for (const Footprint::Use& use : footprint.uses) {
+  for (const JobFootprint::Use& use : footprint.uses) {
     const Duty others = links_[use.link].duty - (has_joined ? use.duty : 0);
     delay = std::max(delay, times_ratio(use.time, others, kSaturation));
   }
@@ -100,9 +100,9 @@ double Uplinks::peak_load() const {
   return pod_duties_.empty() ? 0 : as_share(*pod_duties_.rbegin());
 }
 
-double Uplinks::peak_load(const Footprint& footprint) const {
+double Uplinks::peak_load(const JobFootprint& footprint) const {
   Duty peak = 0;
-  for (const Footprint::Use& use : footprint.uses) {
+  for (const JobFootprint::Use& use : footprint.uses) {
     if (is_of_pod(use.link)) peak = std::max(peak, links_[use.link].duty);
   }
   return as_share(peak);

@@ -15,7 +15,7 @@ using Duty = std::int64_t;
 inline constexpr Duty kSaturation = 1'000'000;
 
 /// What a placed job asks of the network in an iteration. It is empty for a job in one Pod.
-struct Footprint {
+struct JobFootprint {
   struct Use {
     int link = 0;
     Nanoseconds time = 0;  ///< with the uplink to itself
@@ -36,22 +36,23 @@ class Uplinks {
   Uplinks(const Cluster& cluster, const Hardware& hardware);
 
   /// `pods` has the Pod of each task.
-  [[nodiscard]] Footprint footprint_of(const Workload& workload, std::span<const int> pods) const;
+  [[nodiscard]] JobFootprint footprint_of(const Workload& workload,
+                                          std::span<const int> pods) const;
 
-  void join(int job, const Footprint& footprint);
-  void leave(int job, const Footprint& footprint);
+  void join(int job, const JobFootprint& footprint);
+  void leave(int job, const JobFootprint& footprint);
   /// The jobs on any of its uplinks, ascending.
-  [[nodiscard]] std::vector<int> jobs_beside(const Footprint& footprint) const;
+  [[nodiscard]] std::vector<int> jobs_beside(const JobFootprint& footprint) const;
 
   /// Among its neighbours. An uplink is shared equally, so a transfer takes longer by its own time
   /// for each unit of their duty. Uplinks work side by side, so the worst one counts.
-  [[nodiscard]] Nanoseconds iteration(const Footprint& footprint, bool has_joined) const;
+  [[nodiscard]] Nanoseconds iteration(const JobFootprint& footprint, bool has_joined) const;
 
   [[nodiscard]] Duty duty_at(int pod) const { return links_[network_.uplink(pod, 0)].duty; }
   // Of the Pods' own uplinks, as shares of 1.
   [[nodiscard]] double mean_load() const;
   [[nodiscard]] double peak_load() const;
-  [[nodiscard]] double peak_load(const Footprint& footprint) const;
+  [[nodiscard]] double peak_load(const JobFootprint& footprint) const;
 
  private:
   struct SharedLink {

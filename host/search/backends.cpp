@@ -69,7 +69,7 @@ void Backends::describe(SearchReport& report) const {
   report.startup_ms = startup_ms_;
 }
 
-void Backends::reserve(const Workload& workload) {
+void Backends::reserve(const KernelBounds& workload) {
   with_fallback([&] { active_->reserve(workload); });
 }
 

@@ -32,7 +32,7 @@ class Backends final : public Kernels {
   void describe(SearchReport& report) const;
 
   [[nodiscard]] std::string device() const override { return active_->device(); }
-  void reserve(const Workload& workload) override;
+  void reserve(const KernelBounds& workload) override;
   void score(const Pricing& pricing, std::span<const int> pod_of, std::span<Cost> costs) override;
   std::int64_t descend(const Pricing& pricing, std::span<int> pod_of, std::int64_t most,
                        const Interrupt& interrupt) override;

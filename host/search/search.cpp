@@ -190,9 +190,9 @@ class Search {
 
 }  // namespace
 
-Workload workload_of(std::span<const Plan> plans, const SearchOptions& options) {
+KernelBounds workload_of(std::span<const Plan> plans, const SearchOptions& options) {
   const Graph& graph = *plans.front().of_tasks().graph;
-  Workload most{{graph.size(), graph.edge_ends()}};
+  KernelBounds most{{graph.size(), graph.edge_ends()}};
   for (const Plan& plan : plans) {
     most.pods = std::max(most.pods, plan.site().topology->pods());
     most.tiers = plan.site().topology->tiers();

@@ -24,7 +24,7 @@ struct Means {
 };
 
 /// The most that `search` or a descent on these plans asks of its kernels.
-[[nodiscard]] Workload workload_of(std::span<const Plan> plans, const SearchOptions& options);
+[[nodiscard]] KernelBounds workload_of(std::span<const Plan> plans, const SearchOptions& options);
 
 /// Stages 2 to 4, in one pass for each effort. `plans` has the largest blocks first. The result is
 /// `fallback` unless another costs less.

@@ -1,0 +1,1 @@
+podfit_test(replay SOURCES properties_test.cpp scenes_test.cpp USES podfit_replay)

@@ -24,7 +24,7 @@ constexpr int kNoFit = 3;
 std::vector<Command> all_commands() {
   return {place_command(),   evaluate_command(), repair_command(),   traffic_command(),
           inspect_command(), solve_command(),    generate_command(), bench_command(),
-          plan_command(),    serve_command()};
+          plan_command(),    replay_command(),   serve_command()};
 }
 
 Command find_command(std::string_view name) {

@@ -40,6 +40,7 @@ struct Command {
 [[nodiscard]] Command generate_command();
 [[nodiscard]] Command bench_command();
 [[nodiscard]] Command plan_command();
+[[nodiscard]] Command replay_command();
 [[nodiscard]] Command serve_command();
 
 }  // namespace podfit

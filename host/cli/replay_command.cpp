@@ -1,0 +1,118 @@
+#include <fmt/format.h>
+
+#include <chrono>
+#include <ostream>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "cli/command.hpp"
+#include "cli/inputs.hpp"
+#include "cli/interrupt.hpp"
+#include "cli/replay_options.hpp"
+#include "cli/replay_output.hpp"
+#include "cli/search_options.hpp"
+#include "core/text.hpp"
+
+namespace podfit {
+namespace {
+
+/// One line on a terminal, redrawn during a long replay and wiped after it.
+class ReplayBar {
+ public:
+  ReplayBar(std::ostream& terminal, std::string_view policy)
+      : terminal_(terminal), policy_(policy) {}
+  ~ReplayBar() {
+    if (is_drawn_) terminal_ << kWipe << std::flush;
+  }
+  ReplayBar(const ReplayBar&) = delete;
+  ReplayBar& operator=(const ReplayBar&) = delete;
+
+  void show(const ReplayProgress& progress) {
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
+    if (elapsed.count() < next_seconds_ || progress.jobs == 0) return;
+    next_seconds_ = elapsed.count() + 0.1;
+    is_drawn_ = true;
+    terminal_ << fmt::format("{}{} [{:{}}] {} of {}, {:.0f} s", kWipe, policy_,
+                             std::string(kCells * progress.done / progress.jobs, '#'), kCells,
+                             with_commas(progress.done), counted(progress.jobs, "job"),
+                             elapsed.count())
+              << std::flush;
+  }
+
+ private:
+  static constexpr std::string_view kWipe = "\r\x1b[K";
+  static constexpr int kCells = 24;
+
+  std::ostream& terminal_;
+  std::string_view policy_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  double next_seconds_ = 0.5;  ///< a shorter replay shows nothing
+  bool is_drawn_ = false;
+};
+
+ReplayResult watched_replay(Solver& solver, const Cluster& cluster, const Trace& trace,
+                            ReplayOptions options, const Console& console) {
+  ReplayBar bar(console.err, option_word(options.search.policy));
+  if (console.err_is_terminal) {
+    options.on_progress = [&bar](const ReplayProgress& progress) { bar.show(progress); };
+  }
+  options.search.cancel = &InterruptGuard::flag();
+  return replay(solver, cluster, trace, options);
+}
+
+std::string how_to_resume(const ReplayOptions& options) {
+  if (!options.checkpoint) return "with --checkpoint FOLDER, a replay can be resumed";
+  return "run the same command again to resume from " + quote(options.checkpoint->string());
+}
+
+void run_replay(const Arguments& arguments, const Console& console) {
+  const std::string trace_file = arguments.required("trace");
+  const ReplayOutput output(arguments);
+  const std::vector<ReplayOptions> settings = read_replay_options(arguments);
+  Solver solver(read_threads(arguments));
+  const Cluster cluster = load_cluster(arguments, console).cluster;
+  const Trace trace = read_trace(trace_file, {.columns = arguments.text("columns").value_or(""),
+                                              .devices_per_node = cluster.usual_node_size()});
+  check_quota_tenants(settings.front(), trace);
+
+  const InterruptGuard guard;
+  std::vector<ReplayResult> results(settings.size());
+  std::vector<Replayed> replays;
+  for (const ReplayOptions& options : settings) {
+    ReplayResult& result = results[replays.size()];
+    result = watched_replay(solver, cluster, trace, options, console);
+    if (result.is_interrupted) {
+      console.err << "podfit: interrupted, with no result; " << how_to_resume(options) << '\n';
+      return;
+    }
+    if (result.resumed_searches > 0) {
+      console.err << fmt::format("podfit: resumed {}: the checkpoint held {} of {} searches\n",
+                                 option_word(options.search.policy),
+                                 with_commas(result.resumed_searches),
+                                 with_commas(result.searches));
+    }
+    replays.push_back({trace, options, result});
+  }
+  output.deliver(cluster, replays, console.out);
+}
+
+}  // namespace
+
+Command replay_command() {
+  std::vector<OptionGroup> groups = replay_option_groups();
+  groups.push_back(replay_output_options());
+  return {.name = "replay",
+          .summary = "Play a job log against a cluster, and compare policies",
+          .usage = "--trace FILE --cluster FILE [OPTION...]",
+          .examples =
+              "  podfit replay --trace jobs.txt --cluster topology.conf --devices-per-node 8\n"
+              "  podfit replay --trace jobs.txt --cluster cluster.json --effort fast --load 2 \\\n"
+              "      --policy slurm-tree,search --jobs-out jobs.csv --report replay.html\n",
+          .groups = std::move(groups),
+          .run = run_replay,
+          .operand = "trace"};
+}
+
+}  // namespace podfit

@@ -1,0 +1,123 @@
+#include "cli/replay_output.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <ostream>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <vector>
+
+#include "cli/output.hpp"
+#include "cli/report_file.hpp"
+#include "cli/table.hpp"
+#include "core/text.hpp"
+#include "outcomes/csv.hpp"
+#include "outcomes/json.hpp"
+#include "outcomes/readable.hpp"
+#include "outcomes/report.hpp"
+#include "podfit/error.hpp"
+
+namespace podfit {
+namespace {
+
+constexpr std::string_view kReplayFormats[] = {"table", "json", "csv"};
+constexpr std::string_view kReplayFileOptions[] = {
+    "trace", "cluster", "state", "mix", "hardware", "checkpoint", "out", "jobs-out", "report"};
+
+/// Neither need exist yet. A device such as /dev/null may serve twice.
+bool would_replace(const std::filesystem::path& output, const std::filesystem::path& other) {
+  std::error_code failed;
+  if (std::filesystem::exists(output, failed)) {
+    return std::filesystem::is_regular_file(output, failed) &&
+           std::filesystem::equivalent(output, other, failed);
+  }
+  const auto resolved = [&](const std::filesystem::path& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, failed), failed);
+  };
+  return resolved(output) == resolved(other) && !failed;
+}
+
+std::optional<std::filesystem::path> replay_file(const Arguments& arguments,
+                                                 std::string_view option) {
+  const std::optional<std::string> file = arguments.text(option);
+  if (!file || (option == "out" && *file == "-")) return std::nullopt;
+  if (*file == "-") throw InputError(fmt::format("--{} needs the name of a file", option));
+  for (const std::string_view other : kReplayFileOptions) {
+    const std::optional<std::string> path = arguments.text(other);
+    if (other == option || !path || !would_replace(*file, *path == "-" ? "/dev/stdin" : *path)) {
+      continue;
+    }
+    throw InputError(
+        fmt::format("--{} would overwrite {}, the file of --{}", option, quote(*file), other));
+  }
+  check_writable(*file);
+  return file;
+}
+
+/// Each sentence starts a line, and is wrapped between its words.
+std::string labelled_sentences(std::string_view label, const std::vector<std::string>& sentences) {
+  constexpr std::size_t kMargin = 10;
+  std::string text;
+  for (const std::string& sentence : sentences) {
+    const std::string safe = printable(sentence);
+    for (std::string_view rest = safe; !rest.empty(); label = "") {
+      const std::size_t indent = kMargin + (rest.size() < safe.size() ? 2 : 0);
+      const std::size_t room = kLineWidth - indent;
+      const std::size_t end =
+          std::min(rest.size() > room ? rest.rfind(' ', room) : room, rest.size());
+      text += fmt::format("{:{}}{}\n", label, indent, rest.substr(0, end));
+      rest = trimmed(rest.substr(end));
+    }
+  }
+  return text;
+}
+
+std::string replay_table(const Cluster& cluster, std::span<const Replayed> replays) {
+  const auto& [trace, options, result, summary] = replays.front();
+  std::vector<std::string> about = {trace.source, trace.format,
+                                    counted(summary.totals.jobs, "job")};
+  if (trace.is_synthetic) about.emplace_back("synthetic");
+  std::string text = labelled("Trace", about);
+  text += labelled("Cluster", {counted(result.devices, "free device"),
+                               counted(std::ssize(cluster.pods()), "Pod")});
+  text += labelled("Settings", setting_phrases(options));
+  text += labelled_sentences("Assumed", trace.assumed);
+  text += labelled_sentences("Skipped", skip_sentences(replays));
+  return text + '\n' + format_table(comparison_grid(replays));
+}
+
+}  // namespace
+
+OptionGroup replay_output_options() {
+  OptionGroup group = output_options();
+  std::ranges::find(group.options, "format", &Option::name)->help = "table (default), json or csv";
+  group.options.push_back({"jobs-out", "FILE", "Also write a row for each job and policy, as CSV"});
+  group.options.push_back({"report", "FILE", "Also plot the policies, as one HTML file"});
+  return group;
+}
+
+ReplayOutput::ReplayOutput(const Arguments& arguments)
+    : format_(arguments.word<Format>("format", kReplayFormats)),
+      totals_file_(replay_file(arguments, "out")),
+      jobs_file_(replay_file(arguments, "jobs-out")),
+      report_file_(replay_file(arguments, "report")) {
+  if (!format_ && arguments.text("out") == "-") format_ = Format::kJson;
+  static_cast<void>(ReportFile(arguments));  // It refuses to replace a file that is no page.
+}
+
+void ReplayOutput::deliver(const Cluster& cluster, std::span<const Replayed> replays,
+                           std::ostream& out) const {
+  const auto text_as = [&](Format format) {
+    if (format == Format::kTable) return replay_table(cluster, replays);
+    return format == Format::kJson ? to_json(replays) : totals_csv(replays);
+  };
+  // The files come first, because a closed pipe ends the program.
+  if (totals_file_) write_file(*totals_file_, text_as(format_.value_or(Format::kJson)));
+  if (report_file_) write_file(*report_file_, replay_report(cluster, replays));
+  if (jobs_file_) write_file(*jobs_file_, jobs_csv(cluster, replays));
+  out << text_as(format_.value_or(Format::kTable));
+}
+
+}  // namespace podfit

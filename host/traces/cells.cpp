@@ -79,7 +79,8 @@ std::optional<double> LogCells::number(LogField field) {
   const std::string_view cell = text(field);
   const char separator = table_.syntax.separator;
   const std::optional<double> plain = parse_number(cell);
-  if (plain && (separator != ';' || cell.find('.') == std::string_view::npos)) return plain;
+  const bool point_may_group = separator == ';' || separator == '\t';
+  if (plain && (!point_may_group || cell.find('.') == std::string_view::npos)) return plain;
   if (cell.find(':') != std::string_view::npos) return std::nullopt;
 
   const std::optional<double> with_point = parse_grouped_number(cell, '.');
@@ -103,7 +104,8 @@ char LogCells::settle_decimal_mark(LogField field) const {
                       settles) > 0) {
     return mark;
   }
-  if (table_.syntax.separator == ',') return '.';
+  const char separator = table_.syntax.separator;
+  if (separator == ',' || (separator != ';' && parse_number(text(field)))) return '.';
   refuse(field,
          "may have a decimal mark or a thousands separator, and no other row settles it; "
          "write it with no separator, or with one more decimal");
@@ -131,7 +133,7 @@ bool LogCells::holds_digit_dates(LogField field) const {
         parse_grouped_number(cell, '.').value_or(parse_grouped_number(cell, ',').value_or(0));
     return days >= 40'000 && days < 50'000;  // 2009 to 2036
   };
-  if (text(field).find_first_of(".,") != std::string_view::npos &&
+  if (field == LogField::kSubmit && text(field).find_first_of(".,") != std::string_view::npos &&
       is_true_of_all(field, is_day_number)) {
     refuse(field, fmt::format("may be seconds or a spreadsheet's count of days; give {} or {}",
                               choice_of(field, "s"), choice_of(field, "d")));

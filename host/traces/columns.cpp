@@ -91,19 +91,25 @@ struct SplitName {
   }
 };
 
+/// The column whose `part` is the earliest of `names`.
+const SplitName* first_named(std::span<const SplitName> header, std::string_view names,
+                             std::string SplitName::* part) {
+  while (!names.empty()) {
+    const auto found = std::ranges::find(header, letters::take_item(names, ' '), part);
+    if (found != header.end()) return &*found;
+  }
+  return nullptr;
+}
+
 void match_names(std::span<const UsualNames> table, std::span<const SplitName> header,
                  LogColumns& columns) {
-  for (const auto& [field, all_names, unit] : table) {
-    LogColumn& column = columns[field];
-    for (std::string_view names = all_names; !column.exists() && !names.empty();) {
-      const std::string_view name = letters::take_item(names, ' ');
-      auto found = std::ranges::find(header, name, &SplitName::bare);
-      if (found == header.end() && holds_times(field)) {
-        found = std::ranges::find(header, name, &SplitName::stem);
-      }
-      if (found == header.end()) continue;
-      column = {static_cast<int>(found - header.begin()), found->unit ? found->unit : unit};
-    }
+  for (const auto& [field, names, unit] : table) {
+    if (columns[field].exists()) continue;
+    // Whole names come first, or "submit_hour" would win over "submit_time".
+    const SplitName* found = first_named(header, names, &SplitName::bare);
+    if (!found && holds_times(field)) found = first_named(header, names, &SplitName::stem);
+    if (!found) continue;
+    columns[field] = {static_cast<int>(found - header.data()), found->unit ? found->unit : unit};
   }
 }
 

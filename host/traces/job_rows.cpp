@@ -18,7 +18,7 @@ namespace {
 
 /// A spreadsheet's "17.0" is the name "17".
 std::string_view without_point_zero(std::string_view name) {
-  if (!name.ends_with(".0")) return name;
+  if (!name.ends_with(".0") && !name.ends_with(",0")) return name;
   const std::string_view whole = name.substr(0, name.size() - 2);
   return letters::are_digits(whole) ? whole : name;
 }
@@ -52,6 +52,10 @@ class JobRowReader {
     }
     check_width();
     const std::string_view id = cells_.text(kId);
+    if (letters::spells_any(row_.cells()[0], {"total", "totals", "grand total"})) {
+      throw InputError(
+          fmt::format("line {}: is a row of totals, and no job; remove it", row_.line()));
+    }
     // SWF repeats a job that was swapped out, in parts whose status is 2, 3 or 4.
     const bool is_part = is_swf_ ? letters::spells_any(cells_.text(kState), {"2", "3", "4"})
                                  : is_job_step(id, last_id(), is_sacct_);
@@ -154,7 +158,9 @@ class JobRowReader {
   SlurmResources resources(LogField field) {
     if (cells_.is_unknown(field)) return {};
     check_not_cut(field);
-    if (const auto listed = parse_slurm_resources(cells_.text(field))) return *listed;
+    const auto listed = parse_slurm_resources(cells_.text(field));
+    // In other tables, a list with neither is more likely a notation that we do not know.
+    if (listed && (is_sacct_ || listed->gpus + listed->nodes > 0)) return *listed;
     return {.gpus =
                 static_cast<double>(cells_.as_count(field, cells_.number(field), limits::kRanks))};
   }
@@ -267,13 +273,13 @@ class JobRowReader {
       assume("Devices are {}{}.", is_sacct_ ? "the GPUs in " : "",
              fmt::join(sources, ", or else "));
       if (without_devices_ > 0)
-        assume("Skipped for having none: {}.", counted(without_devices_, "job"));
+        assume("Skipped for having no devices: {}.", counted(without_devices_, "job"));
       return;
     }
     const std::string nodes = table_.has(kNodes) ? cells_.describe(kNodes) : sources[0];
     assume("Devices are the nodes in {}, at {} each.", nodes, counted(devices_per_node_, "device"));
     if (with_devices_ > 0) {
-      assume("That is because {} shows GPUs for only {} of {}, where they count instead.",
+      assume("Nodes are counted because {} has GPUs for only {} of {}. Those keep their GPUs.",
              sources[0], with_devices_, counted(with_devices_ + without_devices_, "job"));
     }
   }

@@ -46,13 +46,13 @@ bool has_signature(const LogTable& table, std::string_view names) {
 }
 
 bool has_sacct_header(const LogTable& table) {
-  const auto has_any = [&](std::initializer_list<std::string_view> names) {
-    return std::ranges::any_of(table.header,
-                               [&](const auto& name) { return letters::spells_any(name, names); });
-  };
+  const auto has = [&](std::string_view name) { return has_column(table, name); };
+  const auto own_names = {"AllocTRES", "ReqTRES", "AllocGRES", "ReqGRES", "ElapsedRaw", "JobIDRaw"};
+  if (std::ranges::any_of(own_names, has)) return true;
+  const auto is_job_id = [](std::string_view name) { return letters::spells(name, "JobID"); };
   const bool has_its_syntax = table.syntax.separator == '|' || !table.syntax.ruler.empty();
-  return has_any({"alloctres", "reqtres", "allocgres", "reqgres", "elapsedraw", "jobidraw"}) ||
-         (has_any({"jobid"}) && (has_its_syntax || has_any({"nnodes", "allocnodes"})));
+  return std::ranges::any_of(table.header, is_job_id) &&
+         (has_its_syntax || has("NNodes") || has("AllocNodes"));
 }
 
 void choose_swf_columns(LogTable& table) {
@@ -122,6 +122,32 @@ void check_needed_columns(const LogTable& table) {
       lack, list_columns(table.header)));
 }
 
+/// Whole nodes would overstate the jobs of a table that has its GPUs under an unusual name.
+void check_no_unread_gpus(const LogTable& table) {
+  const auto has = [&](LogField field) { return table.has(field); };
+  if (table.columns[LogField::kNodes].is_chosen || std::ranges::any_of(kDeviceFields, has)) return;
+  for (const std::string& name : table.header) {
+    const std::string bare = bare_name(name);
+    const auto holds = [&](std::string_view word) { return bare.find(word) != std::string::npos; };
+    const auto other_things = {"type", "model", "hour", "time", "sec", "mem", "util"};
+    if (!holds("gpu") || std::ranges::any_of(other_things, holds)) continue;
+    throw InputError(
+        fmt::format("has a column {} that may count GPUs; name it in --columns as devices or as "
+                    "devices_per_node, or name nodes to give each job whole nodes",
+                    quote(name)));
+  }
+}
+
+/// A unit that is stated for one of a job's three moments serves the others.
+void share_unit_of_moments(LogColumns& columns) {
+  const auto moments = {LogField::kStart, LogField::kEnd, LogField::kSubmit};
+  for (const LogField field : moments) {
+    for (const LogField other : moments) {
+      if (!columns[field].unit) columns[field].unit = columns[other].unit;
+    }
+  }
+}
+
 void check_no_twins(const LogTable& table) {
   for (const LogColumn& column : table.columns.values) {
     if (!column.exists() || column.is_chosen || table.format == kSacctFormat) continue;
@@ -162,7 +188,9 @@ LogTable recognise_log(std::string_view text, std::span<const ColumnChoice> choi
     table.columns[field] = {};
   }
   check_needed_columns(table);
+  check_no_unread_gpus(table);
   check_no_twins(table);
+  share_unit_of_moments(table.columns);
   return table;
 }
 

@@ -18,6 +18,12 @@ constexpr bool is_padding(char letter) {
   return letter == ' ' || letter == '\t';
 }
 
+/// A spreadsheet's error value starts a row, and no comment.
+bool starts_with_error_value(std::string_view line) {
+  const auto values = {"#N/A", "#DIV/0!", "#REF!", "#VALUE!", "#NAME?", "#NUM!"};
+  return std::ranges::any_of(values, [&](const char* value) { return line.starts_with(value); });
+}
+
 }  // namespace
 
 std::string_view take_log_line(std::string_view& text) {
@@ -32,7 +38,8 @@ bool RowReader::next() {
     line_ = next_line_++;
     std::string_view content = rest_;
     letters::take_while(content, is_padding);
-    if (!content.empty() && syntax_.comment_marks.find(content[0]) != std::string_view::npos) {
+    if (!content.empty() && syntax_.comment_marks.find(content[0]) != std::string_view::npos &&
+        !starts_with_error_value(content)) {
       static_cast<void>(take_log_line(rest_));
       ++comments_;
       continue;

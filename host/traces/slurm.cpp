@@ -32,7 +32,8 @@ std::optional<SlurmResources> parse_slurm_resources(std::string_view list) {
     std::string_view item = letters::take_item(list, ',');
     if (item.starts_with("gres/") || item.starts_with("gres:")) item.remove_prefix(5);
     const std::string_view name = letters::take_item(item, '=');
-    const bool is_typed = name.starts_with("gpu:");
+    // Old releases print the number of the GRES "gpu" in place of its name.
+    const bool is_typed = name.starts_with("gpu:") || name.starts_with("7696487:");
     if (name != "node" && name != "gpu" && !is_typed) continue;
     const bool is_gres = name != "node" && name.end() == item.begin();
     const std::optional<double> count = is_gres ? gres_count(name) : parse_slurm_count(item);

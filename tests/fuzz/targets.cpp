@@ -20,6 +20,7 @@
 #include "import/inventories/rank_table.hpp"
 #include "import/scan.hpp"
 #include "import/slurm/slurm.hpp"
+#include "traces/trace_text.hpp"
 
 namespace podfit {
 namespace {
@@ -154,6 +155,29 @@ void fuzz_sinfo(std::string_view text) {
   }
 }
 
+/// A first line that starts with "--columns " gives that option.
+void fuzz_trace(std::string_view text) {
+  if (const auto length = parse_duration(text)) {
+    expect(*length >= 0 && *length <= kLongestTime, "a duration is in range");
+  }
+  TraceOptions options;
+  if (constexpr std::string_view kFlag = "--columns "; text.starts_with(kFlag)) {
+    options.columns = scan::take_until(text, "\n").substr(kFlag.size());
+  }
+  const Trace trace = parse_trace(text, "input", options);
+  expect(trace.jobs.at(0).submit == 0, "time starts with the first job");
+  expect(std::ranges::is_sorted(trace.jobs, {}, &TraceJob::submit), "jobs are in order");
+  for (const TraceJob& job : trace.jobs) {
+    for (const Milliseconds time : {job.submit, job.run_time, job.estimate}) {
+      expect(time >= 0 && time <= kLongestTime, "times are in range");
+    }
+    expect(job.devices > 0 || job.skip != Skip::kNone, "a job has devices or is skipped");
+    expect(job.tenant < std::ssize(trace.tenants), "a tenant has a name");
+    expect(job.layout < std::ssize(trace.layouts), "a layout is listed");
+    expect(printable(job.id) == job.id, "an id is printable");
+  }
+}
+
 using Target = void (*)(std::string_view);
 
 constexpr std::pair<std::string_view, Target> kTargets[] = {{"hostlist", fuzz_hostlist},
@@ -163,7 +187,8 @@ constexpr std::pair<std::string_view, Target> kTargets[] = {{"hostlist", fuzz_ho
                                                             {"json", fuzz_json},
                                                             {"topology_conf", fuzz_topology_conf},
                                                             {"topology_yaml", fuzz_topology_yaml},
-                                                            {"sinfo", fuzz_sinfo}};
+                                                            {"sinfo", fuzz_sinfo},
+                                                            {"trace", fuzz_trace}};
 
 Target chosen_target = nullptr;
 

@@ -83,7 +83,7 @@ std::string replay_table(const Cluster& cluster, std::span<const Replayed> repla
   text += labelled("Cluster", {counted(result.devices, "free device"),
                                counted(std::ssize(cluster.pods()), "Pod")});
   text += labelled("Settings", setting_phrases(options));
-  text += labelled_sentences("Assumed", trace.assumed);
+  text += labelled_sentences("Assumed", assumption_sentences(replays.front()));
   text += labelled_sentences("Skipped", skip_sentences(replays));
   return text + '\n' + format_table(comparison_grid(replays));
 }

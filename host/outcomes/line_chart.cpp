@@ -12,11 +12,11 @@ namespace {
 
 constexpr double kChartWidth = 580;
 constexpr double kChartHeight = 270;
-constexpr double kPlotLeft = 66;
+constexpr double kPlotLeft = 76;
 constexpr double kPlotRight = 560;
 constexpr double kPlotTop = 12;
 constexpr double kPlotBottom = 226;
-constexpr int kMostSteps = 6;
+constexpr int kMostSteps = 8;
 
 double tick_step(double at_least) {
   const double unit = std::pow(10, std::floor(std::log10(at_least)));

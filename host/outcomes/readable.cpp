@@ -190,7 +190,6 @@ std::vector<std::string> setting_phrases(const ReplayOptions& options) {
       fmt::format("effort {}", option_word(options.search.effort.value_or(Effort::kNormal))),
       fmt::format("seed {}", options.search.seed), "hardware " + options.hardware.name};
   if (options.slowdown) phrases.emplace_back("slowdown");
-  if (!options.mix.source.empty()) phrases.push_back("mix " + options.mix.source);
   if (options.patience > 0) phrases.push_back("patience " + duration(options.patience));
   if (!options.quotas.empty()) phrases.push_back(counted(std::ssize(options.quotas), "quota"));
   if (options.failures) {
@@ -199,6 +198,20 @@ std::vector<std::string> setting_phrases(const ReplayOptions& options) {
                                   duration(options.failures->repair_time)));
   }
   return phrases;
+}
+
+std::vector<std::string> assumption_sentences(const Replayed& replayed) {
+  std::vector<std::string> sentences = replayed.trace.assumed;
+  const auto names_no_model = [](const TraceJob& job) {
+    return job.skip == Skip::kNone && job.layout < 0;
+  };
+  if (std::ranges::any_of(replayed.trace.jobs, names_no_model)) {
+    const std::string& mix = replayed.options.mix.source;
+    sentences.push_back(
+        fmt::format("Jobs that name no model get one for their size, {}by a seeded rule.",
+                    mix.empty() ? "" : "from " + mix + " or else "));
+  }
+  return sentences;
 }
 
 std::vector<std::string> skip_sentences(std::span<const Replayed> replays) {

@@ -31,6 +31,9 @@ using TextGrid = std::vector<std::vector<std::string>>;
 /// Such as "EASY backfill by time limits" and "load 2".
 [[nodiscard]] std::vector<std::string> setting_phrases(const ReplayOptions& options);
 
+/// The trace's, and one on where the jobs' models come from.
+[[nodiscard]] std::vector<std::string> assumption_sentences(const Replayed& replayed);
+
 /// One for each reason, naming the policies unless it holds for all.
 [[nodiscard]] std::vector<std::string> skip_sentences(std::span<const Replayed> replays);
 

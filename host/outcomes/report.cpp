@@ -143,7 +143,7 @@ std::string replay_report(const Cluster& cluster, std::span<const Replayed> repl
   body += html_section("Assumptions",
                        "Traffic and uplink load come from the models that the jobs were given, "
                        "and are not measurements.",
-                       html_list(first.trace.assumed));
+                       html_list(assumption_sentences(first)));
 
   const std::string name = html_text(std::filesystem::path(first.trace.source).filename().string());
   return fmt::format(

@@ -44,6 +44,7 @@ TEST_F(ReplayCommand, TheTableSaysWhatWasAssumedAndSkipped) {
   const std::string table = output_of(replay + " --policy first-fit,search");
   EXPECT_THAT(table, testing::ContainsRegex("Policy +first-fit +search\nJobs placed +2 +2\n"));
   EXPECT_THAT(table, testing::ContainsRegex("Assumed .*minutes"));
+  EXPECT_THAT(table, testing::HasSubstr("by a seeded rule"));
   EXPECT_THAT(table, testing::ContainsRegex("Skipped +1 job: [a-z ]+ \\(line 4\\)"));
 }
 

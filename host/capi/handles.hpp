@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <exception>
+#include <filesystem>
 #include <memory>
 #include <mutex>
 #include <optional>
@@ -15,6 +16,7 @@
 #include "podfit/podfit.h"
 #include "podfit/survey.hpp"
 #include "requests/parts.hpp"
+#include "requests/replay.hpp"
 
 // What is behind the handles. Inputs are immutable and shared, so handles die in any order.
 namespace podfit::capi {
@@ -71,9 +73,16 @@ struct JointInputs {
 
 using ProblemInputs = std::shared_ptr<const AssignmentProblem>;
 
+/// The files are read when the request runs.
+struct ReplayInputs {
+  std::shared_ptr<const Cluster> cluster;
+  std::filesystem::path trace;
+  ReplayRequestOptions options;
+};
+
 /// All that a search reads. Its result keeps it, to describe itself later.
 struct Inquiry {
-  std::variant<JobInputs, RepairInputs, JointInputs, ProblemInputs> inputs;
+  std::variant<JobInputs, RepairInputs, JointInputs, ProblemInputs, ReplayInputs> inputs;
   RequestOptions options;
 };
 
@@ -83,8 +92,15 @@ struct Counted {
   Cost cost = 0;
 };
 
+/// What is kept of a replay, whose trace and jobs may take gigabytes.
+struct ReplayReport {
+  Cost cost = 0;
+  SearchReport report;
+  std::string json;
+};
+
 using Outcome = std::variant<std::exception_ptr, PlaceResult, TimedResult, RepairResult,
-                             JointResult, SolveResult, Counted>;
+                             JointResult, SolveResult, Counted, ReplayReport>;
 
 [[nodiscard]] RequestOptions parse_options(const char* json);
 [[nodiscard]] TimeModel time_model(const SettledJob& job, const Hardware& hardware);

@@ -22,6 +22,7 @@ struct FindingsOf {
   Findings operator()(const TimedResult& timed) const { return (*this)(timed.placed); }
   Findings operator()(const SolveResult& found) const { return {found.cost, {}, &found.report}; }
   Findings operator()(const JointResult& found) const { return {found.cost, {}, &found.report}; }
+  Findings operator()(const ReplayReport& found) const { return {found.cost, {}, &found.report}; }
   Findings operator()(const Counted& found) const { return {found.cost, &found.placement}; }
   Findings operator()(const auto& found) const {
     return {found.cost, &found.placement, &found.report};
@@ -73,6 +74,7 @@ std::string joint_json(const JointInputs& inputs, const RequestOptions& options,
 
 std::string json_of(const podfit_result* result) {
   const Findings found = findings_of(result);
+  if (const auto* replayed = std::get_if<ReplayReport>(&result->outcome)) return replayed->json;
   const auto& [inputs, options] = *result->inquiry;
   if (const auto* solved = std::get_if<SolveResult>(&result->outcome)) {
     return to_json(Solved{*std::get<ProblemInputs>(inputs), options.search, *solved});

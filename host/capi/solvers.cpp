@@ -3,6 +3,7 @@
 
 #include "capi/boundary.hpp"
 #include "capi/handles.hpp"
+#include "capi/replays.hpp"
 #include "capi/scores.hpp"
 #include "podfit/batch.hpp"
 
@@ -50,6 +51,9 @@ Outcome search_alone(podfit_solver& solver, const podfit_request& request) {
   if (const auto* joint = std::get_if<JointInputs>(&inputs)) {
     return solver.solver.place_jointly(*joint->cluster, joint->tenants, options);
   }
+  if (const auto* replayed = std::get_if<ReplayInputs>(&inputs)) {
+    return run_replay(solver.solver, *replayed, options);
+  }
   const auto& [cluster, job] = std::get<JobInputs>(inputs);
   if (!asked.is_for_time) return solver.solver.place(*cluster, job->job, options);
   return place_for_time(solver.solver, *cluster, job->job, time_model(*job, asked.hardware),
@@ -59,7 +63,10 @@ Outcome search_alone(podfit_solver& solver, const podfit_request& request) {
 /// Nothing for a search that `Solver::run` does not offer.
 std::optional<Request> as_batch_member(const podfit_solver& solver, const podfit_request& request) {
   const auto& [inputs, asked] = request.inquiry;
-  if (asked.is_for_time || std::holds_alternative<JointInputs>(inputs)) return std::nullopt;
+  if (asked.is_for_time || std::holds_alternative<JointInputs>(inputs) ||
+      std::holds_alternative<ReplayInputs>(inputs)) {
+    return std::nullopt;
+  }
   const SearchOptions options = watched_options(solver, request);
   if (const auto* problem = std::get_if<ProblemInputs>(&inputs)) {
     return SolveRequest{problem->get(), options};
@@ -163,6 +170,13 @@ podfit_status podfit_solve(podfit_solver* solver, const podfit_problem* problem,
                            const char* options, podfit_result** result) {
   return run_once(solver, result, [&](podfit_request** request) {
     return podfit_request_solve(problem, options, request);
+  });
+}
+
+podfit_status podfit_replay(podfit_solver* solver, const podfit_cluster* cluster, const char* trace,
+                            const char* options, podfit_result** result) {
+  return run_once(solver, result, [&](podfit_request** request) {
+    return podfit_request_replay(cluster, trace, options, request);
   });
 }
 

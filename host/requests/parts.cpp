@@ -77,6 +77,10 @@ Rules read_rules(const JsonValue& object) {
 RequestOptions read_request_options(const JsonValue& object) {
   object.allow_keys({"policy", "effort", "backend", "seed", "time_limit", "rounds", "starts",
                      "rules", "objective", "hardware"});
+  return read_search_keys(object);
+}
+
+RequestOptions read_search_keys(const JsonValue& object) {
   RequestOptions options;
   SearchOptions& search = options.search;
   search.policy = word_under<Policy>(object, "policy", kPolicyWords).value_or(Policy::kSearch);

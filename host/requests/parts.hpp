@@ -21,6 +21,8 @@ struct RequestOptions {
 };
 
 [[nodiscard]] RequestOptions read_request_options(const JsonValue& object);
+/// The same, from an object that may have other keys too.
+[[nodiscard]] RequestOptions read_search_keys(const JsonValue& object);
 
 /// `keep` (a list of "kind" or "kind=tier"), `within`, `max_pods`, `pins` (nodes by rank), `nodes`.
 [[nodiscard]] Rules read_rules(const JsonValue& object);

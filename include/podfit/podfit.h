@@ -144,6 +144,10 @@ podfit_status podfit_request_repair(const podfit_cluster* cluster, const podfit_
 podfit_status podfit_request_jointly(const podfit_cluster* cluster, podfit_job* const* jobs,
                                      const char* const* rules, size_t count, const char* options,
                                      podfit_request** request);
+/* Plays the job log at the path `trace`, which is read when the request runs. The result has only a
+ * summary and JSON. Progress gives the jobs done as `rounds`. A cancelled replay has no figures. */
+podfit_status podfit_request_replay(const podfit_cluster* cluster, const char* trace,
+                                    const char* options, podfit_request** request);
 void podfit_request_free(podfit_request* request);
 
 /* Warm starts. If the start is feasible, the result costs no more. */
@@ -177,11 +181,13 @@ podfit_status podfit_run(podfit_solver* solver, const podfit_request* request,
 podfit_status podfit_run_batch(podfit_solver* solver, podfit_request* const* requests, size_t count,
                                podfit_result** results);
 
-/* These two make a request, run it and free it. */
+/* These three make a request, run it and free it. */
 podfit_status podfit_place(podfit_solver* solver, const podfit_cluster* cluster,
                            const podfit_job* job, const char* options, podfit_result** result);
 podfit_status podfit_solve(podfit_solver* solver, const podfit_problem* problem,
                            const char* options, podfit_result** result);
+podfit_status podfit_replay(podfit_solver* solver, const podfit_cluster* cluster, const char* trace,
+                            const char* options, podfit_result** result);
 
 /* Checks a placement and counts its cost. One that breaks a rule is PODFIT_NO_FIT. */
 podfit_status podfit_evaluate(const podfit_cluster* cluster, const podfit_job* job,

@@ -4,11 +4,18 @@ from ._native import BuildInfo, build_info
 from .cluster import Cluster, Lease
 from .errors import DeviceError, Error, InputError, NoFitError, RuleError, WouldWaitError
 from .job import Job
-from .options import Options, Progress, Rules
+from .options import Options, Progress, ReplayOptions, Rules
 from .problem import Problem
-from .requests import JointRequest, PlaceRequest, RepairRequest, Request, SolveRequest
-from .results import JointPlacement, Placement, Result, Solution
-from .solver import Solver, evaluate, place, place_jointly, repair, run, score, solve
+from .requests import (
+    JointRequest,
+    PlaceRequest,
+    RepairRequest,
+    ReplayRequest,
+    Request,
+    SolveRequest,
+)
+from .results import JointPlacement, Placement, Replay, Result, Solution
+from .solver import Solver, evaluate, place, place_jointly, repair, replay, run, score, solve
 
 __all__ = [
     "BuildInfo",
@@ -27,6 +34,9 @@ __all__ = [
     "Problem",
     "Progress",
     "RepairRequest",
+    "Replay",
+    "ReplayOptions",
+    "ReplayRequest",
     "Request",
     "Result",
     "RuleError",
@@ -40,6 +50,7 @@ __all__ = [
     "place",
     "place_jointly",
     "repair",
+    "replay",
     "run",
     "score",
     "solve",

@@ -65,6 +65,8 @@ def c_ints(values: Iterable[int], name: str) -> ctypes.Array[ctypes.c_int]:
 def _plain(value: object) -> object:
     if hasattr(value, "tolist"):
         return value.tolist()
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
     if isinstance(value, Mapping):
         return dict(value)
     if isinstance(value, Set):

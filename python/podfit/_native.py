@@ -100,6 +100,7 @@ _LOCKING_SIGNATURES: dict[str, tuple[Any, ...]] = {
     "request_place": (_HANDLE, _HANDLE, _TEXT, _OUT),
     "request_repair": (_HANDLE, _HANDLE, _NODES, _ARRAY, c_size_t, c_int, _TEXT, _OUT),
     "request_jointly": (_HANDLE, _ARRAY, _ARRAY, c_size_t, _TEXT, _OUT),
+    "request_replay": (_HANDLE, _TEXT, _TEXT, _OUT),
     "request_set_start": (_HANDLE, _NODES),
     "evaluate": (_HANDLE, _HANDLE, _NODES, _TEXT, _OUT),
     "score": (_HANDLE, _HANDLE, _HANDLE, _NODES, c_size_t, _TEXT, _OUT),

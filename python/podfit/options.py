@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypedDict
 
+from ._convert import Path
+
 
 class Progress(NamedTuple):
     rounds: int
@@ -39,4 +41,29 @@ class Options(CheckOptions, total=False):
     # Seconds from the call. Unlike `time_limit`, it never makes a search longer.
     timeout: float | None
     # Called after each round, perhaps on another thread. What it raises ends the search.
+    on_progress: Callable[[Progress], object] | None
+
+
+class ReplayOptions(TypedDict, total=False):
+    """A duration is seconds, or text such as "1.5h"."""
+
+    columns: str | None
+    mix: Path | None
+    load: float
+    queue: Literal["fcfs", "easy"]
+    backfill_depth: int
+    estimates: Literal["limits", "true"]
+    policy: str
+    effort: Literal["fast", "normal", "best", "max"] | None
+    backend: Literal["auto", "cpu", "cuda", "reference"]
+    seed: int
+    slowdown: bool
+    objective: Literal["bytes", "time"]
+    hardware: str | Mapping[str, Any] | None
+    patience: float | str
+    quotas: Mapping[str, int] | None
+    mtbf: float | str | None
+    repair_time: float | str | None
+    checkpoint: Path | None
+    # Called every few hundred jobs, with the jobs done as `rounds`.
     on_progress: Callable[[Progress], object] | None

@@ -8,14 +8,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from ._convert import c_int, c_ints, c_json, c_seconds, c_texts
+from ._convert import Path, c_int, c_ints, c_json, c_path, c_seconds, c_texts
 from ._native import Handle, ProgressCallback, api, make
 from .cluster import Cluster, ClusterLike
 from .errors import InputError
 from .job import Job, JobLike
-from .options import Options, Progress, Rules
+from .options import Options, Progress, ReplayOptions, Rules
 from .problem import Problem, ProblemLike
-from .results import JointPlacement, Placement, PlacementLike, Result, Solution, as_nodes
+from .results import JointPlacement, Placement, PlacementLike, Replay, Result, Solution, as_nodes
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -75,7 +75,7 @@ class Search(Generic[R]):
 class Request(ABC, Generic[R]):
     """A member of a batch for `Solver.run`."""
 
-    options: Options
+    options: Mapping[str, Any]
 
     @abstractmethod
     def _make(self, inputs: Inputs, options: bytes | None) -> Search[R]: ...
@@ -191,3 +191,15 @@ class JointRequest(Request[JointPlacement]):
             "request", api.request_jointly, cluster._handle, handles, rules, count, options
         )
         return Search(handle, lambda result: JointPlacement(result, (job._layout for job in jobs)))
+
+
+class ReplayRequest(Request[Replay]):
+    """The arguments of `Solver.replay`."""
+
+    def __init__(self, cluster: ClusterLike, trace: Path, **options: Unpack[ReplayOptions]) -> None:
+        self.cluster, self.trace, self.options = cluster, trace, options
+
+    def _make(self, inputs: Inputs, options: bytes | None) -> Search[Replay]:
+        cluster = inputs.get(Cluster, self.cluster)
+        handle = make("request", api.request_replay, cluster._handle, c_path(self.trace), options)
+        return Search(handle, Replay)

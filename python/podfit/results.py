@@ -122,6 +122,15 @@ class JointPlacement(Result):
         ]
 
 
+class Replay(Result):
+    """What became of a trace's jobs. `details` has the figures, unless it was `cancelled`."""
+
+    def __init__(self, handle: Handle) -> None:
+        super().__init__(handle)
+        # The sum may pass the 64 bits that the summary has for it.
+        self.cost = self.details.get("cost", 0)
+
+
 # A result, a node's name for each task, or a placement file's dict or path.
 PlacementLike: TypeAlias = Placement | Sequence[str] | Document | Path
 

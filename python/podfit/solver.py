@@ -8,25 +8,26 @@ from collections.abc import Callable, Iterable, Sequence
 from threading import Event
 from typing import TYPE_CHECKING, TypeVar
 
-from ._convert import c_int, c_json
+from ._convert import Path, c_int, c_json
 from ._matrices import Matrix
 from ._native import Handle, Nodes, api, make
 from ._threads import interruptibly
 from .cluster import ClusterLike, as_cluster
 from .errors import Error, InputError
 from .job import JobLike, as_job
-from .options import CheckOptions, Options, Rules
+from .options import CheckOptions, Options, ReplayOptions, Rules
 from .problem import Capacities, Problem, ProblemLike
 from .requests import (
     Inputs,
     JointRequest,
     PlaceRequest,
     RepairRequest,
+    ReplayRequest,
     Request,
     Search,
     SolveRequest,
 )
-from .results import JointPlacement, Placement, PlacementLike, Result, Solution, as_nodes
+from .results import JointPlacement, Placement, PlacementLike, Replay, Result, Solution, as_nodes
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -154,6 +155,17 @@ class Solver:
         """Places several jobs with no overlap. One with rules is given as `(job, rules)`."""
         return self._run_alone(JointRequest(cluster, jobs, **options), cancel)
 
+    def replay(
+        self,
+        cluster: ClusterLike,
+        trace: Path,
+        *,
+        cancel: Event | None = None,
+        **options: Unpack[ReplayOptions],
+    ) -> Replay:
+        """Plays a job log against the cluster, which is left as it is."""
+        return self._run_alone(ReplayRequest(cluster, trace, **options), cancel)
+
     def run(
         self, requests: Iterable[Request[R]], *, cancel: Event | None = None
     ) -> list[R | Error]:
@@ -235,5 +247,6 @@ place = _shared.place
 solve = _shared.solve
 repair = _shared.repair
 place_jointly = _shared.place_jointly
+replay = _shared.replay
 run = _shared.run
 score = _shared.score

@@ -210,6 +210,21 @@ static void another_thread_cancels_and_has_its_own_message(void) {
   podfit_problem_free(problem);
 }
 
+static void a_replay_reads_its_options_at_once_and_its_trace_when_it_runs(void) {
+  podfit_request* request;
+  podfit_result* result;
+  podfit_placement placement;
+  REFUSES_NULL(podfit_replay(solver, cluster, NULL, NULL, &result));
+  FAILS(podfit_request_replay(cluster, "absent", "{\"load\": 0}", &request), PODFIT_INPUT_ERROR,
+        "load");
+  OK(podfit_request_replay(cluster, "absent", NULL, &request));
+  FAILS(podfit_run(solver, request, &result), PODFIT_INPUT_ERROR, "absent");
+  podfit_request_free(request);
+  OK(podfit_replay(solver, cluster, "data/sweeps/day.swf", NULL, &result));
+  FAILS(podfit_result_placement(result, &placement), PODFIT_INPUT_ERROR, "not a placement");
+  EXPECT(cost_of(result) >= 0);
+}
+
 int main(void) {
   OK(podfit_solver_create(2, &solver));
   OK(podfit_cluster_parse(kCluster, NULL, NULL, &cluster));
@@ -221,6 +236,7 @@ int main(void) {
   members_of_a_batch_fail_alone();
   placements_are_scored_alone();
   another_thread_cancels_and_has_its_own_message();
+  a_replay_reads_its_options_at_once_and_its_trace_when_it_runs();
 
   podfit_job_free(job);
   podfit_cluster_free(cluster);

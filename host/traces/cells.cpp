@@ -77,11 +77,11 @@ bool LogCells::is_unknown(LogField field) const {
 
 std::optional<double> LogCells::number(LogField field) {
   const std::string_view cell = text(field);
+  if (cell.find(':') != std::string_view::npos) return std::nullopt;
   const char separator = table_.syntax.separator;
-  const std::optional<double> plain = parse_number(cell);
+  const std::optional<double> plain = parse_cell_number(cell);
   const bool point_may_group = separator == ';' || separator == '\t';
   if (plain && (!point_may_group || cell.find('.') == std::string_view::npos)) return plain;
-  if (cell.find(':') != std::string_view::npos) return std::nullopt;
 
   const std::optional<double> with_point = parse_grouped_number(cell, '.');
   const std::optional<double> with_comma = parse_grouped_number(cell, ',');

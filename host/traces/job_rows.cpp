@@ -199,22 +199,20 @@ class JobRowReader {
   }
 
   int layout() {
-    if (!table_.has(kModel)) return -1;
+    if (!has_layouts_) return -1;
     spelling_ = cells_.text(kModel);
     for (const LogField field : kLayoutFields) spelling_.append(1, '\0') += cells_.text(field);
     const auto [spelt, is_new] = spelt_layouts_.try_emplace(spelling_, -1);
     if (!is_new) return spelt->second;
 
     JobFlags flags;
+    if (!cells_.is_unknown(kModel)) flags.emplace(key_of(kModel), clean_text(cells_.text(kModel)));
     for (const LogField field : kLayoutFields) {
       if (cells_.is_unknown(field)) continue;
-      if (cells_.is_unknown(kModel))
-        cells_.refuse(field, "is part of a layout, but the row names no model");
-      flags.emplace(key_of(field),
-                    std::to_string(cells_.as_count(field, cells_.number(field), 1 << 30)));
+      const int value = cells_.as_count(field, cells_.number(field), 1 << 30);
+      flags.emplace(key_of(field), std::to_string(value));
     }
-    if (cells_.is_unknown(kModel)) return -1;
-    flags.emplace(key_of(kModel), clean_text(cells_.text(kModel)));
+    if (flags.empty()) return -1;
     const auto [known, is_added] = layouts_.try_emplace(flags, layouts_.size());
     if (is_added) trace_.layouts.push_back(std::move(flags));
     return spelt->second = known->second;
@@ -260,6 +258,11 @@ class JobRowReader {
          {std::pair{kTimeLimit, "Time limits"}, {kTenant, "Tenants"}, {kModel, "Models"}}) {
       if (table_.has(field)) assume("{} are {}.", what, cells_.describe(field));
     }
+    std::vector<std::string> parts;
+    for (const LogField field : kLayoutFields) {
+      if (table_.has(field)) parts.push_back(cells_.describe(field));
+    }
+    if (!parts.empty()) assume("Layouts are {}.", fmt::join(parts, ", "));
   }
 
   void describe_sizes(bool by_nodes) {
@@ -299,6 +302,9 @@ class JobRowReader {
   Trace& trace_;
   bool is_sacct_ = table_.format == kSacctFormat;
   bool is_swf_ = table_.format == kSwfFormat;
+  bool has_layouts_ =
+      table_.has(kModel) ||
+      std::ranges::any_of(kLayoutFields, [this](LogField field) { return table_.has(field); });
   RowReader row_ = table_.rows();
   LogCells cells_{table_, row_};
 

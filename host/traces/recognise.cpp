@@ -180,13 +180,6 @@ LogTable recognise_log(std::string_view text, std::span<const ColumnChoice> choi
   table.format == kSwfFormat ? choose_swf_columns(table)
                              : choose_named_columns(table, !choices.empty());
   apply_choices(choices, table.header, table.columns);
-  for (const LogField field : kLayoutFields) {
-    if (table.has(LogField::kModel)) break;
-    if (table.columns[field].is_chosen) {
-      throw InputError(fmt::format("has no column for model, which {} needs", key_of(field)));
-    }
-    table.columns[field] = {};
-  }
   check_needed_columns(table);
   check_no_unread_gpus(table);
   check_no_twins(table);

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "core/text.hpp"
 #include "traces/letters.hpp"
+#include "traces/numbers.hpp"
 
 namespace podfit {
 namespace {
@@ -18,13 +18,15 @@ double gres_count(std::string_view item) {
 
 std::optional<double> parse_slurm_count(std::string_view text) {
   const bool in_kibi = text.ends_with('K');
-  const std::optional<double> count = parse_number(text.substr(0, text.size() - (in_kibi ? 1 : 0)));
+  const std::optional<double> count =
+      parse_cell_number(text.substr(0, text.size() - (in_kibi ? 1 : 0)));
   if (!count || *count < 0) return std::nullopt;
   return in_kibi ? std::round(*count * 1024) : *count;
 }
 
 std::optional<SlurmResources> parse_slurm_resources(std::string_view list) {
-  const bool is_list = list.find_first_of("=:") != std::string_view::npos || list == "gpu";
+  const auto joins = [](char letter) { return letter == '=' || letter == ':'; };
+  const bool is_list = std::ranges::any_of(list, joins) || list == "gpu";
   if (!is_list) return std::nullopt;
   SlurmResources found;
   double typed_gpus = 0;  // which an untyped count already includes

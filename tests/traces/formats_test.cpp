@@ -46,9 +46,10 @@ TEST(Sacct, ReadsRawColumnsAndAClosingBar) {
 TEST(Sacct, TakesGrantedGresForTheJobAndRequestedGresForEachNode) {
   EXPECT_EQ(jobs_of("JobID|Submit|Elapsed|NNodes|AllocGRES|ReqGRES\n"
                     "1|0|00:00:01|2|gpu:v100:8|gpu:4\n"
+                    "4|0|00:00:01|1|7696487:2|\n"
                     "2|0|00:00:01|2||gpu:2\n"
                     "3|0|00:00:01|1K||gpu\n"),
-            "1 0+1 x8; 2 0+1 x4; 3 0+1 x1024");
+            "1 0+1 x8; 4 0+1 x2; 2 0+1 x4; 3 0+1 x1024");
 }
 
 TEST(Sacct, ReadsFixedWidthsButNoValueThatWasCutShort) {

@@ -32,6 +32,7 @@ TEST(Table, ReadsModelsAndTheSyntheticLabel) {
   EXPECT_EQ(trace.jobs[1].tenant, -1);
   EXPECT_EQ(trace.jobs[2].layout, -1);
   EXPECT_FALSE(trace_of(plain_table("a,0,1,1")).is_synthetic);
+  EXPECT_EQ(trace_of("submit,run_time,devices,pp\n0,1,16,2").layouts.at(0).at("pp"), "2");
 }
 
 TEST(Table, IsTheSameHoweverItIsSaved) {
@@ -176,7 +177,7 @@ TEST(Columns, ExplainAMistake) {
            {"submit=id,submit=id", "submit is given twice"},
            {"submit=when", "has no column 'when', which --columns names; its columns are 'id',"},
            {"submit=id:weeks", "a time may end in :ns,"},
-           {"pp=devices", "has no column for model, which pp needs"},
+
        }) {
     EXPECT_THAT(trace_error(plain_table("a,0,1,1"), columns), HasSubstr(message));
   }

@@ -223,7 +223,8 @@ std::optional<Milliseconds> LogCells::duration(LogField field) {
 
 Milliseconds LogCells::in_range(LogField field, double milliseconds) const {
   if (milliseconds < 0) refuse(field, "is negative");
-  if (milliseconds > kLongestTime / 100 * 99) {
+  // With room to spare, since a date east of Greenwich may lie before time 0.
+  if (milliseconds > 0.99 * kLongestTime) {
     refuse(field, fmt::format("is centuries long; if its unit is a smaller one, say so, as in {}",
                               choice_of(field, "us")));
   }

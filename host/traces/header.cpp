@@ -83,6 +83,10 @@ bool is_date(std::string_view cell) {
   return date.day_first || date.month_first;
 }
 
+bool is_log_value(const std::string& cell) {
+  return is_plain_number(cell) || is_date(cell);
+}
+
 bool is_ruler(std::string_view line) {
   return line.starts_with("--") && line.find_first_not_of("- ") == std::string_view::npos;
 }
@@ -129,6 +133,8 @@ HeaderGuess guess_header(const OpeningLine& line, std::span<const ColumnChoice> 
     }
     if (guess.cells.size() < 2) continue;
     guess.known = static_cast<int>(std::ranges::count_if(guess.cells, is_usual_column));
+    // A job's row may hold words such as "gpu" and "user".
+    if (std::ranges::count_if(guess.cells, is_log_value) >= 2) guess.known = 0;
     for (const ColumnChoice& choice : choices) {
       const bool is_name = !choice.name.empty() && !letters::are_digits(choice.name);
       if (is_name && find_column(guess.cells, choice.name) >= 0) guess.known += 2;
@@ -148,7 +154,7 @@ HeaderGuess best_header(const LogOpening& opening, std::span<const ColumnChoice>
     if (best.cells.empty() || guess.known > std::max(best.known, 1)) best = std::move(guess);
   }
   // NumPy writes its header as a comment.
-  HeaderGuess commented = guess_header(opening.comment, choices);
+  const HeaderGuess commented = guess_header(opening.comment, choices);
   return best.known < 2 && commented.known >= 3 ? commented : best;
 }
 
@@ -178,10 +184,7 @@ LogTable find_log_header(std::string_view text, std::span<const ColumnChoice> ch
     if (guess.separator == ' ') table.syntax.ruler = trimmed(next);
     table.body = below;
     ++table.first_line;
-  } else if (guess.known < 2 &&
-             std::ranges::any_of(
-                 table.header,
-                 [](const std::string& cell) { return is_plain_number(cell) || is_date(cell); })) {
+  } else if (guess.known < 2 && std::ranges::any_of(table.header, is_log_value)) {
     // It is a job, so the columns have only their positions as names.
     for (std::size_t i = 0; i < table.header.size(); ++i) table.header[i] = std::to_string(i + 1);
     table.body = guess.line.onwards;

@@ -109,7 +109,7 @@ class JobRowReader {
     const std::optional<Milliseconds> submit = cells_.moment(kSubmit);
     set_run_time(job);
     const bool has_only_starts = table_.columns[kSubmit].index == table_.columns[kStart].index;
-    if (!submit && !(has_only_starts && job.skip == Skip::kNeverRan)) {
+    if (!submit && (!has_only_starts || job.skip != Skip::kNeverRan)) {
       cells_.refuse(kSubmit, "is no time, but every job needs its submission");
     }
     job.submit = submit.value_or(kNoSubmission);

@@ -166,7 +166,7 @@ TEST(Columns, NameAnyTable) {
   EXPECT_EQ(jobs_of(trace), "2 0+3 x16; 3 0.5+1 x8");
   EXPECT_TRUE(trace.layouts.empty());
   EXPECT_THAT(assumptions_of(trace), HasSubstr("Submissions are 'Sent At' (milliseconds)."));
-  EXPECT_EQ(jobs_of("a,5,1,8\nb,6,2,4\n", "id=1,submit=2,run_time=3:h,devices=4"),
+  EXPECT_EQ(jobs_of("a,5,1,8,,\nb,6,2,4,user,gpu\n", "id=1,submit=2,run_time=3:h,devices=4"),
             "a 0+3600 x8; b 1+7200 x4");
 }
 

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "cli/command.hpp"
+#include "cli/interrupt.hpp"
 #include "cli/parser.hpp"
 #include "core/text.hpp"
 #include "podfit/error.hpp"
@@ -20,6 +21,7 @@ constexpr int kDone = 0;
 constexpr int kFailure = 1;
 constexpr int kBadInput = 2;
 constexpr int kNoFit = 3;
+constexpr int kInterrupted = 130;  // as shells report a Ctrl-C
 
 std::vector<Command> all_commands() {
   return {place_command(),   evaluate_command(), repair_command(),   traffic_command(),
@@ -89,6 +91,8 @@ int run_cli(std::span<const std::string> words, const Console& console) {
     return fail(kBadInput, error.what());
   } catch (const NoFitError& error) {
     return fail(kNoFit, error.what());
+  } catch (const InterruptedError& error) {
+    return fail(kInterrupted, error.what());
   } catch (const std::bad_alloc&) {
     return fail(kFailure, "out of memory");
   } catch (const std::exception& error) {

@@ -3,7 +3,15 @@
 #include <atomic>
 #include <csignal>
 
+#include "podfit/error.hpp"
+
 namespace podfit {
+
+/// An interrupt ended a command that has no partial result to give.
+class InterruptedError : public Error {
+ public:
+  using Error::Error;
+};
 
 /// While this lives, Ctrl-C or SIGTERM raises a flag instead of ending the program. Another, a
 /// second or more after the first, does end it. One at a time.

@@ -83,10 +83,8 @@ void run_replay(const Arguments& arguments, const Console& console) {
   for (const ReplayOptions& options : settings) {
     ReplayResult& result = results[replays.size()];
     result = watched_replay(solver, cluster, trace, options, console);
-    if (result.is_interrupted) {
-      console.err << "podfit: interrupted, with no result; " << how_to_resume(options) << '\n';
-      return;
-    }
+    if (result.is_interrupted)
+      throw InterruptedError("interrupted, with no result; " + how_to_resume(options));
     if (result.resumed_searches > 0) {
       console.err << fmt::format("podfit: resumed {}: the checkpoint held {} of {} searches\n",
                                  option_word(options.search.policy),

@@ -6,7 +6,6 @@
 #include <ostream>
 #include <string>
 #include <string_view>
-#include <system_error>
 #include <vector>
 
 #include "cli/output.hpp"
@@ -25,19 +24,6 @@ namespace {
 constexpr std::string_view kReplayFormats[] = {"table", "json", "csv"};
 constexpr std::string_view kReplayFileOptions[] = {
     "trace", "cluster", "state", "mix", "hardware", "checkpoint", "out", "jobs-out", "report"};
-
-/// Neither need exist yet. A device such as /dev/null may serve twice.
-bool would_replace(const std::filesystem::path& output, const std::filesystem::path& other) {
-  std::error_code failed;
-  if (std::filesystem::exists(output, failed)) {
-    return std::filesystem::is_regular_file(output, failed) &&
-           std::filesystem::equivalent(output, other, failed);
-  }
-  const auto resolved = [&](const std::filesystem::path& path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, failed), failed);
-  };
-  return resolved(output) == resolved(other) && !failed;
-}
 
 std::optional<std::filesystem::path> replay_file(const Arguments& arguments,
                                                  std::string_view option) {

@@ -17,16 +17,6 @@
 namespace podfit {
 namespace {
 
-/// Neither need exist yet.
-bool name_one_file(const std::filesystem::path& first, const std::filesystem::path& second) {
-  std::error_code failed;
-  const auto resolved = [&](const std::filesystem::path& path) {
-    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, failed), failed);
-  };
-  return std::filesystem::equivalent(first, second, failed) ||
-         (resolved(first) == resolved(second) && !failed);
-}
-
 /// This guards the inputs that no option names: a job's model, and the files that others include.
 bool holds_other_than_a_page(const std::filesystem::path& file) {
   std::error_code absent;
@@ -45,7 +35,7 @@ std::optional<std::filesystem::path> report_path(const Arguments& arguments) {
   for (const std::string_view option :
        {"cluster", "state", "job", "model", "hardware", "placement", "out"}) {
     for (const std::string& other : arguments.texts(option)) {
-      if (!name_one_file(*file, other)) continue;
+      if (!would_replace(*file, other)) continue;
       throw InputError(
           fmt::format("--report would overwrite {}, the file of --{}", quote(*file), option));
     }
@@ -71,6 +61,18 @@ std::optional<Cost> cost_if_any(const Compute& compute) {
 }
 
 }  // namespace
+
+bool would_replace(const std::filesystem::path& output, const std::filesystem::path& other) {
+  std::error_code failed;
+  if (std::filesystem::exists(output, failed)) {
+    return std::filesystem::is_regular_file(output, failed) &&
+           std::filesystem::equivalent(output, other, failed);
+  }
+  const auto resolved = [&](const std::filesystem::path& path) {
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, failed), failed);
+  };
+  return resolved(output) == resolved(other) && !failed;
+}
 
 OptionGroup report_options() {
   return {"Report", {{"report", "FILE", "Also draw the placement, as one HTML file"}}};

@@ -9,6 +9,10 @@
 
 namespace podfit {
 
+/// Neither need exist yet. A device such as /dev/null may serve twice.
+[[nodiscard]] bool would_replace(const std::filesystem::path& output,
+                                 const std::filesystem::path& other);
+
 [[nodiscard]] OptionGroup report_options();
 
 /// The file of `--report`. Make it before the work, so that a mistake shows at once.

@@ -17,27 +17,6 @@
 namespace podfit {
 namespace {
 
-template <typename Member>
-Member read_value(const JsonValue& value, const JobKey& key) {
-  if constexpr (std::is_same_v<Member, bool>) {
-    return value.boolean();
-  } else if constexpr (std::is_same_v<Member, double>) {
-    return value.number();
-  } else if constexpr (std::is_same_v<Member, std::string>) {
-    return value.string();
-  } else if constexpr (std::is_same_v<Member, Dispatcher>) {
-    return static_cast<Dispatcher>(value.one_of(kDispatcherNames));
-  } else if constexpr (std::is_same_v<Member, Recompute>) {
-    return static_cast<Recompute>(value.one_of(kRecomputeNames));
-  } else if constexpr (std::is_same_v<Member, std::vector<int>>) {
-    Member counts;
-    for (const JsonValue& count : value.elements()) counts.push_back(count.count(0, key.most));
-    return counts;
-  } else {
-    return value.count(key.least, key.most);
-  }
-}
-
 Model preset_named(const std::string& name) {
   if (const std::optional<Model> preset = find_preset(name)) return *preset;
   throw InputError(

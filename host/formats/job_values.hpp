@@ -3,7 +3,10 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <type_traits>
+#include <vector>
 
+#include "formats/job_keys.hpp"
 #include "formats/json.hpp"
 #include "podfit/model.hpp"
 
@@ -12,6 +15,28 @@ namespace podfit {
 /// A flag's text as the JSON that a file would hold, so that both meet the same checks. Messages
 /// name the flag. The items of a list are separated by commas, and its brackets are optional.
 [[nodiscard]] JsonDocument flag_as_json(std::string_view key, std::string_view text, bool is_list);
+
+/// The value of any key of a model job but the model.
+template <typename Member>
+[[nodiscard]] Member read_value(const JsonValue& value, const JobKey& key) {
+  if constexpr (std::is_same_v<Member, bool>) {
+    return value.boolean();
+  } else if constexpr (std::is_same_v<Member, double>) {
+    return value.number();
+  } else if constexpr (std::is_same_v<Member, std::string>) {
+    return value.string();
+  } else if constexpr (std::is_same_v<Member, Dispatcher>) {
+    return static_cast<Dispatcher>(value.one_of(kDispatcherNames));
+  } else if constexpr (std::is_same_v<Member, Recompute>) {
+    return static_cast<Recompute>(value.one_of(kRecomputeNames));
+  } else if constexpr (std::is_same_v<Member, std::vector<int>>) {
+    Member counts;
+    for (const JsonValue& count : value.elements()) counts.push_back(count.count(0, key.most));
+    return counts;
+  } else {
+    return value.count(key.least, key.most);
+  }
+}
 
 /// A config.json or its folder, relative to `base`; or else a preset.
 [[nodiscard]] Model find_model(const std::string& name, const std::filesystem::path& base);

@@ -88,6 +88,14 @@ Json settings_json(const ReplayOptions& options) {
           {"hardware", hardware_json(options.hardware)}};
 }
 
+Json state_json(const ClusterState& state, const ReplayResult& result) {
+  return {{"utilisation", utilisation_of(state, result)},
+          {"queued_jobs", state.queued_jobs},
+          {"whole_pods_free", state.whole_pods_free},
+          {"mean_uplink_load", state.mean_uplink_load},
+          {"peak_uplink_load", state.peak_uplink_load}};
+}
+
 /// A list for each figure, which a data frame takes as its columns.
 Json timeline_json(const ReplayResult& result) {
   const auto column = [&](const auto& figure) {
@@ -142,6 +150,7 @@ ObjectText replay_object(const Replayed& replayed) {
   object.add("whole_pods_free", result.mean.whole_pods_free);
   object.add("mean_uplink_load", result.mean.mean_uplink_load);
   object.add("peak_uplink_load", result.mean.peak_uplink_load);
+  object.add("while_arriving", state_json(result.mean_while_arriving, result));
   object.add("failures", result.failures);
   object.add("searches", result.searches);
   object.add("trace", {{"source", trace.source},

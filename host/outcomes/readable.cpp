@@ -47,8 +47,9 @@ class ComparisonRows {
   void add_count(std::string_view name, std::int64_t JobTotals::* count) {
     add(name, [&](const Replayed& one) { return with_commas(one.summary.totals.*count); });
   }
-  void add_mean(std::string_view name, double ClusterState::* mean) {
-    add(name, [&](const Replayed& one) { return three_digits(one.result.mean.*mean); });
+  void add_whole_pods(std::string_view name, ClusterState ReplayResult::* mean) {
+    add(name,
+        [&](const Replayed& one) { return three_digits((one.result.*mean).whole_pods_free); });
   }
   void add_time(std::string_view name, TimeSpread JobTotals::* spread,
                 double TimeSpread::* figure) {
@@ -139,7 +140,11 @@ TextGrid comparison_grid(std::span<const Replayed> replays) {
            [](const Replayed& one) { return three_digits(one.summary.totals.device_hours); });
   rows.add("Utilisation",
            [](const Replayed& one) { return readable_share(one.summary.totals.utilisation); });
-  rows.add_mean("Whole Pods free, mean", &ClusterState::whole_pods_free);
+  rows.add("  while jobs arrive", [](const Replayed& one) {
+    return readable_share(utilisation_of(one.result.mean_while_arriving, one.result));
+  });
+  rows.add_whole_pods("Whole Pods free, mean", &ReplayResult::mean);
+  rows.add_whole_pods("  while jobs arrive", &ReplayResult::mean_while_arriving);
   rows.add("Uplink load, mean",
            [](const Replayed& one) { return readable_share(one.result.mean.mean_uplink_load); });
   rows.add("  of the busiest Pod",

@@ -2,28 +2,9 @@
 
 #include <algorithm>
 
-#include "replay/ratio.hpp"
+#include "workloads/exponential.hpp"
 
 namespace podfit {
-namespace {
-
-constexpr std::int64_t kDrawUnit = std::int64_t{1} << 32;
-
-/// Exponential, with a mean of `kDrawUnit`. Von Neumann's method needs only comparisons: a fraction
-/// is kept if the falling run that it starts has an odd length.
-std::int64_t draw_exponential(Random& random) {
-  for (std::int64_t whole = 0;; whole += kDrawUnit) {
-    const std::uint32_t fraction = random.bits();
-    bool is_odd = true;
-    for (std::uint32_t last = fraction, next = random.bits(); next < last; next = random.bits()) {
-      last = next;
-      is_odd = !is_odd;
-    }
-    if (is_odd) return whole + fraction;
-  }
-}
-
-}  // namespace
 
 Outages::Outages(const std::optional<NodeFailures>& failures, std::uint64_t seed,
                  Vacancies& vacancies)
@@ -35,8 +16,7 @@ Outages::Outages(const std::optional<NodeFailures>& failures, std::uint64_t seed
 
 void Outages::draw_next() {
   const Milliseconds pause =
-      times_ratio(failures_.value().mean_time_between, draw_exponential(random_),
-                  kDrawUnit * std::ssize(is_down_));
+      draw_exponential(failures_.value().mean_time_between, random_) / std::ssize(is_down_);
   next_failure_ += std::max<Milliseconds>(pause, 1);
 }
 

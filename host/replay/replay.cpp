@@ -10,12 +10,12 @@
 #include <system_error>
 #include <utility>
 
+#include "core/ratio.hpp"
 #include "core/text.hpp"
 #include "podfit/error.hpp"
 #include "podfit/limits.hpp"
 #include "replay/digest.hpp"
 #include "replay/placer.hpp"
-#include "replay/ratio.hpp"
 #include "replay/simulation.hpp"
 #include "search/calls.hpp"
 

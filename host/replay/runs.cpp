@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/ratio.hpp"
 #include "core/saturating.hpp"
-#include "replay/ratio.hpp"
 
 namespace podfit {
 

@@ -27,7 +27,11 @@ Floor::Floor(Solver& solver, const Cluster& cluster, const ReplayOptions& option
 
 void Scheduler::put_first(const Ticket& ticket) {
   queue_.push_front(ticket);
-  wait_.reset();
+  note_new_head();
+}
+
+void Scheduler::note_new_head() {
+  patience_ends_.reset();
   reservation_.reset();
 }
 
@@ -38,8 +42,7 @@ void Scheduler::note_change(std::optional<int> job) {
 void Scheduler::run(Milliseconds now) {
   while (!queue_.empty() && try_head(now)) {
     queue_.pop_front();
-    wait_.reset();
-    reservation_.reset();
+    note_new_head();
   }
   if (options_.queueing == Queueing::kBackfill && queue_.size() > 1) backfill(now);
 }
@@ -47,27 +50,26 @@ void Scheduler::run(Milliseconds now) {
 bool Scheduler::try_head(Milliseconds now) {
   const Ticket& head = queue_.front();
   if (head.devices > floor_.vacancies.largest_job()) return false;
-  const std::int64_t gains = floor_.vacancies.gains_for(head.devices);
-  const Milliseconds until = wait_ ? wait_->until : now + options_.patience;
-  if (now < until && wait_ && wait_->gains == gains) return false;
-
-  std::optional<Decision> decision = decide(head);
-  if (!decision) return false;
-  if (now < until && is_worth_waiting(head, decision->seating.footprint)) {
-    if (!wait_) reservation_.reset();
-    wait_ = {until, gains};
-    return false;
+  const Milliseconds until = patience_ends_.value_or(now + options_.patience);
+  const bool is_choosy = now < until && may_be_choosy(head);
+  std::optional<Decision> decision = decide(head, is_choosy);
+  if (decision) {
+    start(now, head, *std::move(decision));
+  } else if (is_choosy && !patience_ends_ && has_only_poor_places(head)) {
+    patience_ends_ = until;
+    reservation_.reset();
   }
-  start(now, head, *std::move(decision));
-  return true;
+  return decision.has_value();
 }
 
-bool Scheduler::is_worth_waiting(const Ticket& ticket, const JobFootprint& offered) {
+bool Scheduler::may_be_choosy(const Ticket& ticket) const {
   // On an idle cluster nothing better can come, and a job that failed has waited once already.
-  if (offered.cost == 0 || floor_.runs.empty() || floor_.outcomes[ticket.job].requeues > 0)
-    return false;
-  const Cost ideal = floor_.placer.ideal(ticket.workload).cost;
-  return offered.cost - ideal > ideal / kPatienceTolerance;
+  return options_.patience > 0 && !floor_.runs.empty() && floor_.outcomes[ticket.job].requeues == 0;
+}
+
+bool Scheduler::has_only_poor_places(const Ticket& ticket) const {
+  const auto found = poor_at_.find(ticket.workload);
+  return found != poor_at_.end() && found->second == floor_.vacancies.gains_for(ticket.devices);
 }
 
 void Scheduler::backfill(Milliseconds now) {
@@ -88,7 +90,7 @@ void Scheduler::backfill(Milliseconds now) {
 
 bool Scheduler::try_to_backfill(Milliseconds now, const Ticket& ticket) {
   if (!reservation_) {
-    reservation_.emplace(queue_.front(), wait_ ? std::max(now, wait_->until) : now,
+    reservation_.emplace(queue_.front(), std::max(now, patience_ends_.value_or(now)),
                          floor_.vacancies, floor_.runs, floor_.outages, floor_.placer);
     borrowers_.clear();
   }
@@ -97,7 +99,7 @@ bool Scheduler::try_to_backfill(Milliseconds now, const Ticket& ticket) {
       (ticket.devices >= too_large_to_spare_ || !reservation_->might_spare(ticket.devices))) {
     return false;
   }
-  std::optional<Decision> decision = decide(ticket);
+  std::optional<Decision> decision = decide(ticket, may_be_choosy(ticket));
   if (!decision) return false;
   const std::vector<Claim> claims =
       claims_of(decision->seating.nodes, ticket.devices, floor_.vacancies.task_size());
@@ -112,11 +114,19 @@ bool Scheduler::try_to_backfill(Milliseconds now, const Ticket& ticket) {
   return true;
 }
 
-std::optional<Scheduler::Decision> Scheduler::decide(const Ticket& ticket) {
+std::optional<Scheduler::Decision> Scheduler::decide(const Ticket& ticket, bool is_choosy) {
+  if (is_choosy && has_only_poor_places(ticket)) return {};
   const auto begun = std::chrono::steady_clock::now();
   const Nanoseconds recalled = floor_.journal.time_recalled();
   std::optional<Seating> seating = floor_.placer.place(ticket.workload);
   if (!seating) return {};
+  if (const Cost cost = seating->footprint.cost; is_choosy && cost > 0) {
+    const Cost ideal = floor_.placer.ideal(ticket.workload).cost;
+    if (cost - ideal > ideal / kPatienceTolerance) {
+      poor_at_[ticket.workload] = floor_.vacancies.gains_for(ticket.devices);
+      return {};
+    }
+  }
   const std::chrono::nanoseconds taken = std::chrono::steady_clock::now() - begun;
   return Decision{*std::move(seating), taken.count() + floor_.journal.time_recalled() - recalled};
 }

@@ -4,6 +4,7 @@
 #include <deque>
 #include <optional>
 #include <span>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "podfit/replay.hpp"
@@ -46,31 +47,31 @@ class Scheduler {
   [[nodiscard]] std::int64_t jobs_started() const { return jobs_started_; }
   /// When the head's patience ends, if that is after `now`.
   [[nodiscard]] Milliseconds next_alarm(Milliseconds now) const {
-    return wait_ && wait_->until > now ? wait_->until : kNever;
+    return patience_ends_ && *patience_ends_ > now ? *patience_ends_ : kNever;
   }
 
  private:
-  /// The head fits, but hopes for a cheaper placement.
-  struct Wait {
-    Milliseconds until = 0;
-    std::int64_t gains = 0;  ///< `Vacancies::gains_for` at its last try
-  };
   struct Decision {
     Seating seating;
     Nanoseconds latency = 0;
   };
 
   [[nodiscard]] bool try_head(Milliseconds now);
-  [[nodiscard]] bool is_worth_waiting(const Ticket& ticket, const JobFootprint& offered);
+  void note_new_head();
   void backfill(Milliseconds now);
   [[nodiscard]] bool try_to_backfill(Milliseconds now, const Ticket& ticket);
-  [[nodiscard]] std::optional<Decision> decide(const Ticket& ticket);
+  [[nodiscard]] bool may_be_choosy(const Ticket& ticket) const;
+  [[nodiscard]] bool has_only_poor_places(const Ticket& ticket) const;
+  /// Unset if the policy refuses the job, or if it is choosy and its placement would be poor.
+  [[nodiscard]] std::optional<Decision> decide(const Ticket& ticket, bool is_choosy);
   void start(Milliseconds now, const Ticket& ticket, Decision decision);
 
   const ReplayOptions& options_;
   Floor& floor_;
   std::deque<Ticket> queue_;
-  std::optional<Wait> wait_;
+  std::optional<Milliseconds> patience_ends_;  // once the head has declined a placement
+  /// For a workload, `Vacancies::gains_for` when its placement was last found poor.
+  std::unordered_map<int, std::int64_t> poor_at_;
   /// It is kept while nothing but `borrowers_` ends, since they cannot change it.
   std::optional<Reservation> reservation_;
   std::unordered_set<int> borrowers_;  // backfilled under it, and due before its time

@@ -93,6 +93,7 @@ class Simulation {
     quotas_.hold(logged.tenant, {job, result_.jobs[job].workload, logged.devices, estimate,
                                  logged.run_time * kLoggedPerMillisecond});
     admit(logged.tenant);
+    if (next_arrival() == kNever) result_.mean_while_arriving = timeline_.mean();
   }
 
   void depart(int job) {

@@ -1,6 +1,7 @@
 #include "replay/timeline.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 namespace podfit {
@@ -8,12 +9,18 @@ namespace {
 
 constexpr Milliseconds kMostSpans = 512;
 
-void add_state(ClusterState& sum, const ClusterState& state, double weight) {
-  for (const auto figure :
-       {&ClusterState::busy_devices, &ClusterState::queued_jobs, &ClusterState::whole_pods_free,
-        &ClusterState::mean_uplink_load, &ClusterState::peak_uplink_load}) {
-    sum.*figure += state.*figure * weight;
-  }
+constexpr std::array kStateFigures = {
+    &ClusterState::busy_devices, &ClusterState::queued_jobs, &ClusterState::whole_pods_free,
+    &ClusterState::mean_uplink_load, &ClusterState::peak_uplink_load};
+
+void add_state(ClusterState& sum, const ClusterState& state, Milliseconds time) {
+  for (const auto figure : kStateFigures) sum.*figure += state.*figure * static_cast<double>(time);
+}
+
+ClusterState mean_state(ClusterState sum, Milliseconds time) {
+  for (const auto figure : kStateFigures)
+    sum.*figure /= static_cast<double>(std::max<Milliseconds>(time, 1));
+  return sum;
 }
 
 }  // namespace
@@ -25,21 +32,25 @@ void TimelineRecorder::advance(Milliseconds now, const ClusterState& state) {
       add_state(merged[span / 2], sums_[span], 1);
     sums_ = std::move(merged);
   }
+  add_state(total_, state, now - now_);
   while (now_ < now) {
     const Milliseconds span = now_ / step_;
     const Milliseconds until = std::min(now, (span + 1) * step_);
     sums_.resize(span + 1);
-    add_state(sums_[span], state, static_cast<double>(until - std::exchange(now_, until)));
+    add_state(sums_[span], state, until - std::exchange(now_, until));
   }
+}
+
+ClusterState TimelineRecorder::mean() const {
+  return mean_state(total_, now_);
 }
 
 void TimelineRecorder::report(ReplayResult& result) const {
   result.makespan = now_;
+  result.mean = mean();
   result.timeline_step = step_;
   for (Milliseconds from = 0; const ClusterState& sum : sums_) {
-    add_state(result.mean, sum, 1 / static_cast<double>(now_));
-    add_state(result.timeline.emplace_back(), sum,
-              1 / static_cast<double>(std::min(step_, now_ - from)));
+    result.timeline.push_back(mean_state(sum, std::min(step_, now_ - from)));
     from += step_;
   }
 }

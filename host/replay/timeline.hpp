@@ -12,13 +12,18 @@ class TimelineRecorder {
   /// The state has held from the last call, or from time 0, until `now`.
   void advance(Milliseconds now, const ClusterState& state);
 
+  /// Since time 0.
+  [[nodiscard]] ClusterState mean() const;
+
   /// Fills in the makespan, the mean and the timeline.
   void report(ReplayResult& result) const;
 
  private:
   Milliseconds now_ = 0;
   Milliseconds step_ = 1000;
-  std::vector<ClusterState> sums_;  // state times milliseconds
+  // Of state times milliseconds.
+  ClusterState total_;
+  std::vector<ClusterState> sums_;
 };
 
 }  // namespace podfit

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "core/ratio.hpp"
 #include "core/saturating.hpp"
 #include "replay/excerpt.hpp"
-#include "replay/ratio.hpp"
 #include "timing/estimate.hpp"
 
 namespace podfit {

@@ -18,25 +18,15 @@ namespace {
 /// Sets `member`, and returns the value as a flag would spell it.
 template <typename Member>
 std::string read_member(const JsonValue& value, const JobKey& key, Member& member) {
-  if constexpr (std::is_same_v<Member, Dispatcher>) {
-    member = static_cast<Dispatcher>(value.one_of(kDispatcherNames));
+  member = read_value<Member>(value, key);
+  if constexpr (std::is_enum_v<Member>) {
     return value.string();
-  } else if constexpr (std::is_same_v<Member, Recompute>) {
-    member = static_cast<Recompute>(value.one_of(kRecomputeNames));
-    return value.string();
-  } else if constexpr (std::is_same_v<Member, std::string>) {
-    return member = value.string();
-  } else if constexpr (std::is_same_v<Member, bool>) {
-    return fmt::to_string(member = value.boolean());
-  } else if constexpr (std::is_same_v<Member, double>) {
-    return fmt::to_string(member = value.number());
   } else if constexpr (std::is_same_v<Member, std::vector<int>>) {
-    for (const JsonValue& count : value.elements()) member.push_back(count.count(0, key.most));
     return fmt::format("{}", fmt::join(member, ","));
+  } else if constexpr (std::is_same_v<Member, std::optional<int>>) {
+    return fmt::to_string(member.value());
   } else {
-    const int count = value.count(key.least, key.most);
-    member = count;
-    return std::to_string(count);
+    return fmt::to_string(member);
   }
 }
 

@@ -11,6 +11,7 @@
 #include "model/ranges.hpp"
 #include "podfit/limits.hpp"
 #include "podfit/workloads.hpp"
+#include "workloads/exponential.hpp"
 
 namespace podfit {
 namespace {
@@ -37,21 +38,6 @@ constexpr Milliseconds kOneDay = 24 * kOneHour;
 constexpr std::array kUsualTimeLimits = {kOneHour / 4, kOneHour / 2, kOneHour,      2 * kOneHour,
                                          4 * kOneHour, 8 * kOneHour, 12 * kOneHour, kOneDay,
                                          2 * kOneDay,  3 * kOneDay,  7 * kOneDay,   14 * kOneDay};
-
-/// An exponential variate with this mean, by von Neumann's method, which only compares draws: a
-/// falling run that starts at u has an odd length with probability exp(-u).
-std::int64_t draw_exponential(std::int64_t mean, Random& random) {
-  constexpr int kFractionBits = 16;
-  for (std::int64_t whole = 0;; ++whole) {
-    const std::uint32_t first = random.bits();
-    bool is_odd = true;
-    for (std::uint32_t last = first, next = random.bits(); next < last; next = random.bits()) {
-      last = next;
-      is_odd = !is_odd;
-    }
-    if (is_odd) return (mean * whole) + ((mean * (first >> (32 - kFractionBits))) >> kFractionBits);
-  }
-}
 
 /// A product of three exponentials keeps the mean, with a median of about a quarter of it.
 Milliseconds draw_run_time(const SizeClass& size, Random& random) {

@@ -54,7 +54,7 @@ struct ReplayOptions {
   Hardware hardware;
   bool slowdown = false;  ///< uplinks, and the neighbours on them, stretch run times
   bool for_time = false;  ///< place for the shortest iteration among those neighbours
-  /// How long the head of the queue may wait for fewer Pods once it fits.
+  /// How long the head of the queue may wait for a cheaper placement once it fits.
   Milliseconds patience = 0;
   /// The most devices that a tenant may hold, by name. "*" serves those that are not named.
   std::map<std::string, std::int64_t, std::less<>> quotas;
@@ -104,6 +104,8 @@ struct ReplayResult {
   std::int64_t failures = 0;
   Milliseconds makespan = 0;  ///< from time 0 to the last departure
   ClusterState mean;          ///< over the makespan
+  /// Until the last arrival, so without the time in which the cluster drains.
+  ClusterState mean_while_arriving;
   /// At most 512 spans of `timeline_step` each, from time 0. The last may be shorter.
   std::vector<ClusterState> timeline;
   Milliseconds timeline_step = 0;

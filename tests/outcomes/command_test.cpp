@@ -134,7 +134,7 @@ TEST_F(ReplayCommand, AnInterruptedComparisonWritesNothingAndResumes) {
   std::ostringstream out;
   InterruptingBuffer messages;
   std::ostream err(&messages);
-  EXPECT_EQ(run_cli(words, {.out = out, .err = err}), 0);
+  EXPECT_EQ(run_cli(words, {.out = out, .err = err}), 130);
   EXPECT_THAT(messages.str(), testing::HasSubstr("run the same command again to resume"));
   EXPECT_EQ(out.str(), "");
   EXPECT_FALSE(std::filesystem::exists("all.json"));

@@ -45,6 +45,7 @@ TEST_F(OnPaper, BackfillFillsWhatTheHeadCanSpare) {
   EXPECT_EQ(result.makespan, 360'000);
   EXPECT_NEAR(result.mean.busy_devices, (1600 + 200 + 1440 + 240 + 400 + 1600) / 360.0, 1e-9);
   EXPECT_NEAR(result.mean.queued_jobs, (90 + 120) / 360.0, 1e-9);
+  EXPECT_DOUBLE_EQ(result.mean_while_arriving.busy_devices, 20 + (8 * 20 + 2 * 10) / 40.0);
   // Job 5 joins job 4's rack, so the other is whole from 160 on.
   EXPECT_NEAR(result.mean.whole_pods_free, 200 / 360.0, 1e-9);
   EXPECT_EQ(result.timeline.size(), 360);
@@ -129,6 +130,13 @@ TEST(Replay, PatienceIsBoundedAndBuysAWholeRack) {
   EXPECT_EQ(last_job(0), std::pair(Milliseconds{10'000}, 2));
   EXPECT_EQ(last_job(20'000), std::pair(Milliseconds{30'000}, 2));
   EXPECT_EQ(last_job(99'000), std::pair(Milliseconds{50'000}, 1));
+}
+
+// The last job could be backfilled at 11, but only onto two racks.
+TEST(Replay, PatienceBackfillsNoJobIntoAPoorPlace) {
+  const Trace trace = trace_of({{0, 50, 8}, {0, 5, 8}, {0, 50, 8}, {10, 10, 32}, {11, 10, 16}});
+  EXPECT_EQ(replayed(racks_of({2, 2}), trace).jobs.back().start, 11'000);
+  EXPECT_EQ(replayed(racks_of({2, 2}), trace, {.patience = 1}).jobs.back().start, 60'000);
 }
 
 // Each job of four nodes takes a rack of three and one node of the rack of two.

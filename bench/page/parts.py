@@ -7,6 +7,7 @@ from math import inf
 from statistics import fmean, geometric_mean
 
 from page.markdown import against, table
+from page.replays import real_trace, replay_speed, synthetic_trace
 from page.runs import EFFORTS, PEERS, SHARED, YARDSTICK, Bench, Results, Row
 
 # Geometric mean, worst case, against the best peer, and time over METIS.
@@ -288,4 +289,7 @@ PARTS: dict[str, Callable[[Bench], str]] = {
     "exact": exact,
     "scaling": scaling,
     "qaplib": qaplib,
+    "real-trace": real_trace,
+    "synthetic-trace": synthetic_trace,
+    "replay-speed": replay_speed,
 }

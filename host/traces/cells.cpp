@@ -28,25 +28,7 @@ TimeUnit unit_by_size(double count) {
   return count < 1e17 ? TimeUnit::kMicroseconds : TimeUnit::kNanoseconds;
 }
 
-/// An overlong form, a surrogate or a code beyond Unicode, which `printable` lets through.
-bool is_barred_utf8(unsigned char lead, unsigned char next) {
-  return (lead == 0xe0 && next < 0xa0) || (lead == 0xed && next >= 0xa0) ||
-         (lead == 0xf0 && next < 0x90) || (lead == 0xf4 && next >= 0x90) || lead > 0xf4;
-}
-
 }  // namespace
-
-std::string clean_text(std::string_view text) {
-  if (std::ranges::all_of(text, [](char letter) { return letter >= ' ' && letter <= '~'; })) {
-    return std::string(text);
-  }
-  std::string escaped;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const bool is_barred = i + 1 < text.size() && is_barred_utf8(text[i], text[i + 1]);
-    escaped += is_barred ? printable(text.substr(i, 1)) : std::string(1, text[i]);
-  }
-  return printable(escaped);
-}
 
 /// The first line of the whole log on which a cell of `fields` passes `test`, or 0.
 template <typename Test>
@@ -241,7 +223,7 @@ int LogCells::as_count(LogField field, std::optional<double> value, int most) co
 void LogCells::refuse(LogField field, std::string_view cause) const {
   throw InputError(fmt::format("line {}, column {}: {} {}", row_.line(),
                                quote(table_.header[table_.columns[field].index]),
-                               quote(clean_text(text(field))), cause));
+                               quote(text(field)), cause));
 }
 
 std::string LogCells::choice_of(LogField field, std::string_view suffix) const {
@@ -259,7 +241,7 @@ std::string LogCells::choice_of(LogField field, std::string_view suffix) const {
 std::string LogCells::describe(LogField field) const {
   const LogColumn& column = table_.columns[field];
   const Habit& habit = habits_[field];
-  std::string name = quote(clean_text(table_.header[column.index]));
+  std::string name = quote(table_.header[column.index]);
   std::string how;
   const auto add = [&](std::string_view kind) { how.append(how.empty() ? "" : ", or ") += kind; };
   if (habit.has_ordered_dates) {

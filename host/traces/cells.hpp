@@ -9,9 +9,6 @@
 
 namespace podfit {
 
-/// A user's text as valid UTF-8 with no control characters. What is not becomes an escape.
-[[nodiscard]] std::string clean_text(std::string_view text);
-
 /// Reads the cells of a log's current row as numbers, dates and durations. A value is unset if its
 /// cell is empty or says "Unknown", and anything unreadable throws an InputError with the line and
 /// the column. Where a cell could mean two things, the rest of the log decides.

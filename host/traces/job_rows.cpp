@@ -104,7 +104,7 @@ class JobRowReader {
   }
 
   TraceJob job() {
-    TraceJob job{.id = clean_text(without_point_zero(cells_.text(kId))), .line = row_.line()};
+    TraceJob job{.id = printable(without_point_zero(cells_.text(kId))), .line = row_.line()};
     if (job.id.empty()) job.id = std::to_string(job.line);
     const std::optional<Milliseconds> submit = cells_.moment(kSubmit);
     set_run_time(job);
@@ -194,7 +194,7 @@ class JobRowReader {
     const std::string_view name = without_point_zero(cells_.text(kTenant));
     if (name.empty()) return -1;
     if (const auto known = tenants_.find(name); known != tenants_.end()) return known->second;
-    trace_.tenants.push_back(clean_text(name));
+    trace_.tenants.push_back(printable(name));
     return tenants_.emplace(name, tenants_.size()).first->second;
   }
 
@@ -206,7 +206,7 @@ class JobRowReader {
     if (!is_new) return spelt->second;
 
     JobFlags flags;
-    if (!cells_.is_unknown(kModel)) flags.emplace(key_of(kModel), clean_text(cells_.text(kModel)));
+    if (!cells_.is_unknown(kModel)) flags.emplace(key_of(kModel), printable(cells_.text(kModel)));
     for (const LogField field : kLayoutFields) {
       if (cells_.is_unknown(field)) continue;
       const int value = cells_.as_count(field, cells_.number(field), 1 << 30);

@@ -42,7 +42,7 @@ Trace parse_trace(std::string_view text, std::string_view name, const TraceOptio
                                  options.devices_per_node, limits::kDevicesPerNode));
   }
   const std::vector<ColumnChoice> choices = parse_column_choices(options.columns);
-  Trace trace{.source = clean_text(name)};
+  Trace trace{.source = printable(name)};
   blame(trace.source, [&] {
     const LogTable table = recognise_log(text, choices);
     trace.format = table.format;

@@ -9,6 +9,9 @@ namespace {
 
 TEST(Text, ControlsAndBrokenBytesAreEscapedAndAllElseIsKept) {
   EXPECT_EQ(printable("a\x1b[2J\n\xff"), R"(a\x1b[2J\x0a\xff)");
+  // An overlong form, a surrogate, and a code past the last.
+  EXPECT_EQ(printable("\xe0\x82\xa9\xed\xa0\x80\xf4\x90\x80\x80"),
+            R"(\xe0\x82\xa9\xed\xa0\x80\xf4\x90\x80\x80)");
   EXPECT_EQ(printable("节点 a;$(x) {0}"), "节点 a;$(x) {0}");
   EXPECT_EQ(quote(std::string(500, 'x')), "'" + std::string(80, 'x') + "...'");
 }

@@ -26,12 +26,12 @@ fail() {
 
 # A result without the keys that tell where and how fast it was found.
 answer() {
-  grep -Ev '^ *"(backend|backend_reason|device|[a-z]*_ms)":' <<< "$1"
+  grep -Ev '^ *"(backend|backend_reason|device|clock|[a-z]*_ms)":' <<< "$1"
 }
 
 # expect_answer RESULT EXPECTED BACKEND
 expect_answer() {
-  grep -q "\"backend\": \"$3\"" <<< "$1" || fail "it did not finish on the $3 back end"
+  grep -q "\"backend\": \?\"$3\"" <<< "$1" || fail "it did not finish on the $3 back end"
   diff <(answer "$2") <(answer "$1") || fail "the answer is not the CPU's"
 }
 
@@ -114,6 +114,14 @@ search=("$podfit" "${general[@]}")
 falls_back 'to allocate memory' --fail-malloc 1
 falls_back 'too many resources' --fail-launch 1
 falls_back 'launch failure' --fail-kernel "$launches"
+
+echo "A replay"
+printf '%s\n' submit,run_time,devices 0,900,256 5,50,4 10,600,512 20,300,320 > "$scratch/log.csv"
+replay=(replay --format json --trace "$scratch/log.csv" --effort fast --slowdown
+  --cluster "$root/data/clusters/half-occupied.json")
+expect_answer "$("$emulator" --stats "$scratch/stats" "$podfit" "${replay[@]}" --backend cuda)" \
+  "$("$podfit" "${replay[@]}" --backend cpu)" cuda
+grep -q '^total launches=[1-9]' "$scratch/stats" || fail "it launched no kernel"
 
 if [[ ! -d $suite ]]; then
   echo "Skipped: there is no reference suite at $suite."

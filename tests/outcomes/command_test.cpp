@@ -123,6 +123,20 @@ TEST_F(ReplayCommand, AMistakeIsNamedAndNoInputIsOverwritten) {
   EXPECT_EQ(contents_of("log.csv"), kSmallLog);
 }
 
+TEST_F(ReplayCommand, AllOfPhillyIsPlacedForLessThanFirstFit) {
+  PODFIT_SKIP_WITHOUT_SHARED();
+  const JsonDocument results(
+      output_of("replay --devices-per-node 8 --effort fast --policy search,first-fit --format json"
+                " --trace " +
+                shared_path("data/traces/philly/philly_df_schedule.csv").string() + " --cluster " +
+                shared_path("data/topologies/lingjun-topo.csv").string()),
+      "results");
+  const auto replays = results.root().at("replays").elements();
+  EXPECT_EQ(replays[0].at("placed").number(), 151'816);
+  EXPECT_NEAR(replays[0].at("device_hours").number(), 3'238'876.19, 0.01);
+  EXPECT_LT(replays[0].at("cost").number(), replays[1].at("cost").number());
+}
+
 TEST_F(ReplayCommand, AnInterruptedComparisonWritesNothingAndResumes) {
   const std::string saving = replay + " --checkpoint saved --format json";
   const double cost = JsonDocument(output_of(saving), "first").root().at("cost").number();

@@ -3,6 +3,7 @@
 #include <concepts>
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "kernels/random.hpp"
 
@@ -26,6 +27,11 @@ class Digest {
   void add_one(std::string_view text) {
     add_one(text.size());
     for (const char letter : text) add_one(static_cast<unsigned char>(letter));
+  }
+  template <typename Item>
+  void add_one(const std::vector<Item>& items) {
+    add_one(items.size());
+    for (const Item& item : items) add_one(item);
   }
 
   std::uint64_t value_ = 0;

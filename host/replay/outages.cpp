@@ -6,18 +6,46 @@
 
 namespace podfit {
 
+namespace {
+
+/// The failures' draws are apart from all others of the seed.
+constexpr std::uint64_t kFailureStream = 0xfa11;
+
+}  // namespace
+
 Outages::Outages(const std::optional<NodeFailures>& failures, std::uint64_t seed,
                  Vacancies& vacancies)
-    : failures_(failures), vacancies_(vacancies), random_(seed), is_down_(vacancies.free().size()) {
+    : failures_(failures.value_or(NodeFailures{})),
+      vacancies_(vacancies),
+      seed_(child_seed(seed, kFailureStream)),
+      is_down_(vacancies.free().size()) {
   if (!failures) return;
-  next_failure_ = 0;
+  open_window(0);
   draw_next();
 }
 
+void Outages::open_window(std::int64_t window) {
+  window_ = window;
+  random_ = Random(child_seed(seed_, window));
+  next_failure_ = window * failures_.mean_time_between;
+}
+
 void Outages::draw_next() {
-  const Milliseconds pause =
-      draw_exponential(failures_.value().mean_time_between, random_) / std::ssize(is_down_);
-  next_failure_ += std::max<Milliseconds>(pause, 1);
+  const Milliseconds window_length = failures_.mean_time_between;
+  for (;; open_window(window_ + 1)) {
+    const Milliseconds pause = draw_exponential(window_length, random_) / std::ssize(is_down_);
+    next_failure_ += std::max<Milliseconds>(pause, 1);
+    if (next_failure_ <= (window_ + 1) * window_length) return;
+  }
+}
+
+void Outages::skip_to(Milliseconds time) {
+  if (next_failure_ >= time) return;
+  if (const std::int64_t window = (time - 1) / failures_.mean_time_between; window > window_) {
+    open_window(window);
+    draw_next();
+  }
+  while (next_failure_ < time) static_cast<void>(take_failure());
 }
 
 std::optional<NodeId> Outages::take_failure() {
@@ -32,7 +60,7 @@ void Outages::take_down(Milliseconds now, NodeId node) {
   const Claim claim{node, vacancies_.cluster().node(node).free};
   vacancies_.take({&claim, 1});
   is_down_[vacancies_.number(node)] = true;
-  current_.push_back({now + failures_.value().repair_time, claim});
+  current_.push_back({now + failures_.repair_time, claim});
 }
 
 void Outages::bring_back_first() {

@@ -27,6 +27,8 @@ class Outages {
   [[nodiscard]] Milliseconds next_failure() const { return next_failure_; }
   /// The node that fails then, unless it is down already or was never ours. Draws the next failure.
   [[nodiscard]] std::optional<NodeId> take_failure();
+  /// Drops the failures before `time`.
+  void skip_to(Milliseconds time);
   /// No job may hold any of it.
   void take_down(Milliseconds now, NodeId node);
 
@@ -38,11 +40,15 @@ class Outages {
   void bring_back_first();
 
  private:
+  /// Each window of time has draws of its own, so that windows can be skipped.
+  void open_window(std::int64_t window);
   void draw_next();
 
-  std::optional<NodeFailures> failures_;
+  NodeFailures failures_;
   Vacancies& vacancies_;
-  Random random_;
+  std::uint64_t seed_;
+  std::int64_t window_ = 0;
+  Random random_{0};
   Milliseconds next_failure_ = kNever;
   std::deque<Outage> current_;
   std::vector<bool> is_down_;

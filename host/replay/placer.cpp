@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <iterator>
 #include <utility>
 
 #include "podfit/error.hpp"
@@ -11,6 +12,9 @@
 
 namespace podfit {
 namespace {
+
+/// One part in this many of an iteration.
+constexpr Nanoseconds kClearGain = 200;
 
 TaskPods pods_holding(std::span<const NodeId> nodes) {
   TaskPods pods(nodes.size());
@@ -48,46 +52,60 @@ Placer::Placer(Solver& solver, const ReplayOptions& options, std::span<const Wor
       at_start_(vacancies),
       mirrored_free_(vacancies.free().begin(), vacancies.free().end()) {}
 
-std::optional<Seating> Placer::place(int workload) {
-  const int devices = devices_of(workload);
-  const auto refusal = refused_at_.find(devices);
-  if (refusal != refused_at_.end() && refusal->second == vacancies_.gains_for(devices)) return {};
-  const TaskPods pods = choose_pods(workload);
+std::optional<Seating> Placer::place(Plea plea) {
+  const auto refusal = refused_at_.find(plea);
+  if (refusal != refused_at_.end() && refusal->second == epoch(plea)) return {};
+  const TaskPods pods = choose_pods(plea);
   if (pods.empty()) {
-    refused_at_[devices] = vacancies_.gains_for(devices);
+    refused_at_[plea] = epoch(plea);
     return {};
   }
-  const Demand demand{devices, vacancies_.task_size()};
-  return Seating{vacancies_.seat(pods, demand.last_task_ranks()), footprint_in(workload, pods)};
+  const Demand demand{devices_of(plea.workload), vacancies_.task_size()};
+  return Seating{vacancies_.seat(pods, demand.last_task_ranks()),
+                 footprint_in(plea.workload, pods)};
 }
 
-TaskPods Placer::choose_pods(int workload) {
-  const int devices = devices_of(workload);
+TaskPods Placer::choose_pods(Plea plea) {
+  const Need need{devices_of(plea.workload), plea.shunned_fabric};
   const Policy policy = options_.search.policy;
-  if (policy == Policy::kFirstFit) return first_fit_pods(vacancies_, devices);
-  if (const std::optional<int> pod = tightest_pod(vacancies_, devices)) {
-    TaskPods pods(divide_up(devices, vacancies_.task_size()), *pod);
+  if (policy == Policy::kFirstFit) return first_fit_pods(vacancies_, need);
+  if (const std::optional<int> pod = tightest_pod(vacancies_, need)) {
+    TaskPods pods(divide_up(need.devices, vacancies_.task_size()), *pod);
     return pods;
   }
-  return through_journal(workload, [&] {
-    const Workload& job = workloads_[workload];
-    if (policy != Policy::kSearch) return by_rule(job, vacancies_.free());
-    if (options_.for_time) return for_time(job);
-    return relodged(vacancies_, for_bytes(job, shortlist(vacancies_, devices), options_.search));
+  return through_journal(plea, [&] {
+    const Workload& workload = workloads_[plea.workload];
+    if (policy != Policy::kSearch)
+      return by_rule(workload, vacancies_.free_outside(plea.shunned_fabric));
+    const std::vector<Offer> offers = shortlist(vacancies_, need);
+    return options_.for_time ? for_time(workload, offers) : for_bytes(workload, offers);
   });
 }
 
-TaskPods Placer::for_bytes(const Workload& workload, std::span<const Offer> offers,
-                           const SearchOptions& options) {
+Placer::Draft Placer::search_in(const Workload& workload, std::span<const Offer> offers,
+                                const SearchOptions& options) {
   const Excerpt excerpt(vacancies_.cluster(), offers);
   const PlaceResult result = solver_.place(excerpt.cluster(), workload.job, options);
   note(result.report);
-  return excerpt.pods_of(result.placement);
+  return {excerpt.pods_of(result.placement), result.cost};
 }
 
-TaskPods Placer::for_time(const Workload& workload) {
-  const std::vector<Offer> offers = shortlist(vacancies_, workload.job.ranks);
-  std::vector<TaskPods> drafts = {for_bytes(workload, offers, options_.search)};
+/// Each Pod that a job cuts into is smaller for the jobs after it. So the least cost times Pods
+/// wins.
+TaskPods Placer::for_bytes(const Workload& workload, std::span<const Offer> offers) {
+  const auto burden = [](const Draft& draft) {
+    return static_cast<__int128>(draft.cost) * std::ssize(offers_for(draft.pods));
+  };
+  Draft best = search_in(workload, offers, options_.search);
+  for (const std::vector<Offer>& fewer : fewer_pods(vacancies_, workload.job.ranks, best.pods)) {
+    Draft narrow = search_in(workload, fewer, options_.search);
+    if (burden(narrow) <= burden(best)) best = std::move(narrow);
+  }
+  return relodged(vacancies_, std::move(best.pods));
+}
+
+TaskPods Placer::for_time(const Workload& workload, std::span<const Offer> offers) {
+  std::vector<TaskPods> drafts = {for_bytes(workload, offers)};
 
   const Excerpt padded(vacancies_.cluster(), offers, true);
   const TimedResult timed = place_for_time(solver_, padded.cluster(), workload.job,
@@ -96,21 +114,21 @@ TaskPods Placer::for_time(const Workload& workload) {
   drafts.push_back(padded.pods_of(timed.placed.placement));
 
   // Quiet Pods may lie in several fabrics, so they are sought in that of the first draft.
-  std::vector<Offer> nearby = offers;
-  std::erase_if(nearby, [&](const Offer& offer) {
-    return vacancies_.fabric_of(offer.pod) != vacancies_.fabric_of(drafts.front().front());
+  std::vector<Offer> nearby;
+  std::ranges::copy_if(offers, std::back_inserter(nearby), [&](const Offer& offer) {
+    return vacancies_.fabric_of(offer.pod) == vacancies_.fabric_of(drafts.front().front());
   });
   const auto tasks = static_cast<int>(drafts.front().size());
-  drafts.push_back(for_bytes(workload, quietest(nearby, tasks, uplinks_), options_.search));
+  drafts.push_back(search_in(workload, quietest(nearby, tasks, uplinks_), options_.search).pods);
 
-  // On a tie the earlier wins, so a job takes a roomier Pod only for a gain.
+  // More bytes or roomier Pods are a loss to other jobs, so a later draft must be clearly quicker.
   std::pair<Nanoseconds, TaskPods> best;
+  const auto duty_at = [&](int pod) { return uplinks_.duty_at(pod); };
   for (const TaskPods& draft : drafts) {
-    const auto duty_at = [&](int pod) { return uplinks_.duty_at(pod); };
     for (const TaskPods& pods :
          {relodged(vacancies_, draft), relodged(vacancies_, draft, duty_at), draft}) {
       const Nanoseconds time = uplinks_.iteration(uplinks_.footprint_of(workload, pods), false);
-      if (best.second.empty() || time < best.first) best = {time, pods};
+      if (best.second.empty() || time < best.first - best.first / kClearGain) best = {time, pods};
     }
   }
   return best.second;
@@ -142,7 +160,7 @@ std::optional<Seating> Placer::repair(int workload, std::vector<NodeId> nodes,
   const auto count = static_cast<int>(lost.size());
   if (vacancies_.fabrics()[vacancies_.fabric_of(before.front())].supply.slots() < count) return {};
 
-  const TaskPods after = through_journal(workload, [&] {
+  const TaskPods after = through_journal({workload}, [&] {
     std::vector<Offer> offers = spares_near(vacancies_, before, count);
     for (const int pod : before) ++std::ranges::lower_bound(offers, pod, {}, &Offer::pod)->slots;
     const Excerpt excerpt(vacancies_.cluster(), offers);
@@ -168,20 +186,22 @@ std::optional<Seating> Placer::repair(int workload, std::vector<NodeId> nodes,
 
 const JobFootprint& Placer::ideal(int workload) {
   if (const auto known = ideals_.find(workload); known != ideals_.end()) return known->second;
-  const int devices = devices_of(workload);
-  const std::optional<int> pod = tightest_pod(at_start_, devices);
-  const TaskPods pods = pod ? TaskPods(divide_up(devices, at_start_.task_size()), *pod)
-                            : for_bytes(workloads_[workload], shortlist(at_start_, devices),
-                                        {.effort = Effort::kFast, .backend = Backend::kCpu});
+  const Need need{devices_of(workload)};
+  const std::optional<int> pod = tightest_pod(at_start_, need);
+  const SearchOptions fast{.effort = Effort::kFast, .backend = Backend::kCpu};
+  const TaskPods pods =
+      pod ? TaskPods(divide_up(need.devices, at_start_.task_size()), *pod)
+          : search_in(workloads_[workload], shortlist(at_start_, need), fast).pods;
   return ideals_[workload] = uplinks_.footprint_of(workloads_[workload], pods);
 }
 
-TaskPods Placer::through_journal(int workload, const std::function<TaskPods()>& search) {
-  return journal_.answer(Digest().add(vacancies_.history(), workload).value(), [&] {
-    TaskPods pods = search();
-    throw_if_cancelled(options_.search);  // A search that was cut short is not repeatable.
-    return pods;
-  });
+TaskPods Placer::through_journal(Plea plea, const std::function<TaskPods()>& search) {
+  return journal_.answer(
+      Digest().add(vacancies_.history(), plea.workload, plea.shunned_fabric).value(), [&] {
+        TaskPods pods = search();
+        throw_if_cancelled(options_.search);  // A search that was cut short is not repeatable.
+        return pods;
+      });
 }
 
 JobFootprint Placer::footprint_in(int workload, const TaskPods& pods) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <compare>
 #include <exception>
 #include <map>
 #include <optional>
@@ -19,6 +20,14 @@ struct Interruption : std::exception {};
 
 void throw_if_cancelled(const SearchOptions& options);
 
+/// A job that asks for a place.
+struct Plea {
+  int workload = 0;
+  int shunned_fabric = -1;
+
+  auto operator<=>(const Plea&) const = default;
+};
+
 /// Where a job would go now.
 struct Seating {
   std::vector<NodeId> nodes;  ///< one for each task
@@ -33,7 +42,11 @@ class Placer {
          const Vacancies& vacancies, const Uplinks& uplinks, Journal& journal);
 
   /// For a job that fits. Unset if the policy's rule would have it wait all the same.
-  [[nodiscard]] std::optional<Seating> place(int workload);
+  [[nodiscard]] std::optional<Seating> place(Plea plea);
+  /// Until this changes, the job finds no better place than now.
+  [[nodiscard]] std::int64_t epoch(Plea plea) const {
+    return vacancies_.gains_for(devices_of(plea.workload));
+  }
 
   /// New nodes for the `lost` tasks of a job, which hold no devices; the others stay. Unset if the
   /// job's fabric has too few slots.
@@ -52,14 +65,20 @@ class Placer {
   [[nodiscard]] bool has_used_gpu() const { return has_used_gpu_; }
 
  private:
+  struct Draft {
+    TaskPods pods;
+    Cost cost = 0;
+  };
+
   [[nodiscard]] int devices_of(int workload) const { return workloads_[workload].job.ranks; }
-  [[nodiscard]] TaskPods choose_pods(int workload);
-  [[nodiscard]] TaskPods for_bytes(const Workload& workload, std::span<const Offer> offers,
-                                   const SearchOptions& options);
-  [[nodiscard]] TaskPods for_time(const Workload& workload);
+  [[nodiscard]] TaskPods choose_pods(Plea plea);
+  [[nodiscard]] Draft search_in(const Workload& workload, std::span<const Offer> offers,
+                                const SearchOptions& options);
+  [[nodiscard]] TaskPods for_bytes(const Workload& workload, std::span<const Offer> offers);
+  [[nodiscard]] TaskPods for_time(const Workload& workload, std::span<const Offer> offers);
   /// Empty if the rule refuses.
   [[nodiscard]] TaskPods by_rule(const Workload& workload, std::span<const int> free);
-  [[nodiscard]] TaskPods through_journal(int workload, const std::function<TaskPods()>& search);
+  [[nodiscard]] TaskPods through_journal(Plea plea, const std::function<TaskPods()>& search);
   [[nodiscard]] JobFootprint footprint_in(int workload, const TaskPods& pods) const;
   void note(const SearchReport& report);
 
@@ -74,7 +93,7 @@ class Placer {
   std::optional<Cluster> mirror_;
   std::vector<int> mirrored_free_;
   std::map<int, JobFootprint> ideals_;
-  std::map<int, std::int64_t> refused_at_;  // for a number of devices, `Vacancies::gains_for`
+  std::map<Plea, std::int64_t> refused_at_;  // the epoch of its last refusal
   bool has_used_gpu_ = false;
 };
 

@@ -1,6 +1,7 @@
 #include "replay/pod_picks.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <ranges>
 #include <set>
@@ -17,16 +18,17 @@ constexpr int kDomainsPerReason = 2;
 constexpr int kLeadingPods = 8;
 /// How many siblings are compared by their burden, from each end of the order of tightness.
 constexpr int kSiblingsCompared = 8;
+constexpr std::size_t kNarrowerTries = 3;
 
 Tightness::const_iterator first_with(const Tightness& order, int slots) {
   return order.lower_bound({slots, false, 0});
 }
 
 /// The first Pod by name that holds a task of `devices`, as its place in the order of names.
-std::optional<int> first_named(const Vacancies::FabricIndex& fabric, int devices) {
-  std::optional<int> first;
+int first_named(const Vacancies::FabricIndex& fabric, int devices) {
+  int first = std::numeric_limits<int>::max();
   for (const std::set<int>& pods : std::span(fabric.by_name).subspan(devices)) {
-    if (!pods.empty() && (!first || *pods.begin() < *first)) first = *pods.begin();
+    if (!pods.empty()) first = std::min(first, *pods.begin());
   }
   return first;
 }
@@ -62,18 +64,33 @@ std::set<int> promising_domains(const Vacancies& vacancies, int fabric, int tier
   return domains;
 }
 
-std::vector<Offer> offers_of(const Vacancies& vacancies, const std::set<int>& pods,
-                             int most_slots) {
+/// The room in `pods` that a job of `devices` could use.
+std::vector<Offer> offers_of(const Vacancies& vacancies, const std::set<int>& pods, int devices) {
+  const int tasks = divide_up(devices, vacancies.task_size());
+  const int short_task = devices % vacancies.task_size();
   std::vector<Offer> offers;
   offers.reserve(pods.size());
-  for (const int pod : pods)
-    offers.push_back({pod, std::min(vacancies.supply(pod).slots(), most_slots)});
+  for (const int pod : pods) {
+    const Supply& supply = vacancies.supply(pod);
+    offers.push_back(
+        {pod, std::min(supply.slots(), tasks), supply.widest_gap() >= short_task ? short_task : 0});
+  }
   return offers;
+}
+
+/// Ascending.
+auto fabrics_for(const Vacancies& vacancies, Need need) {
+  return std::views::iota(0, static_cast<int>(vacancies.fabrics().size())) |
+         std::views::filter([&vacancies, need](int fabric) {
+           return fabric != need.shunned_fabric &&
+                  vacancies.fabrics()[fabric].supply.largest_job() >= need.devices;
+         });
 }
 
 }  // namespace
 
-std::optional<int> tightest_pod(const Vacancies& vacancies, int devices) {
+std::optional<int> tightest_pod(const Vacancies& vacancies, Need need) {
+  const int devices = need.devices;
   const int task_size = vacancies.task_size();
   const int whole_tasks = devices / task_size;
   std::optional<std::tuple<int, Vacancy, int>> best;
@@ -83,7 +100,7 @@ std::optional<int> tightest_pod(const Vacancies& vacancies, int devices) {
     const std::tuple rank(whole_tasks == 0 ? gap : 0, *found, gap);
     if (!best || rank < *best) best = rank;
   };
-  for (int fabric = 0; fabric < std::ssize(vacancies.fabrics()); ++fabric) {
+  for (const int fabric : fabrics_for(vacancies, need)) {
     consider(vacancies.pods_in(vacancies.tiers(), fabric), divide_up(devices, task_size),
              task_size);
     for (int gap = devices % task_size; gap > 0 && gap < task_size; ++gap) {
@@ -93,16 +110,16 @@ std::optional<int> tightest_pod(const Vacancies& vacancies, int devices) {
   return best ? std::optional(std::get<Vacancy>(*best).id) : std::nullopt;
 }
 
-TaskPods first_fit_pods(const Vacancies& vacancies, int devices) {
+TaskPods first_fit_pods(const Vacancies& vacancies, Need need) {
+  const int devices = need.devices;
   const int task_size = vacancies.task_size();
-  const auto start_in = [&](const Vacancies::FabricIndex& fabric) {
-    const bool fits = fabric.supply.largest_job() >= devices;
-    return std::pair(!fits, first_named(fabric, std::min(devices, task_size)));
+  const auto start_in = [&](int fabric) {
+    return first_named(vacancies.fabrics()[fabric], std::min(devices, task_size));
   };
-  const Vacancies::FabricIndex& fabric =
-      *std::ranges::min_element(vacancies.fabrics(), {}, start_in);
-  if (devices <= task_size) return {vacancies.pod_named(start_in(fabric).second.value())};
+  const int first = std::ranges::min(fabrics_for(vacancies, need), {}, start_in);
+  if (devices <= task_size) return {vacancies.pod_named(start_in(first))};
 
+  const Vacancies::FabricIndex& fabric = vacancies.fabrics()[first];
   const int tasks = divide_up(devices, task_size);
   TaskPods pods;
   for (const int place : fabric.by_name[task_size]) {
@@ -117,29 +134,40 @@ TaskPods first_fit_pods(const Vacancies& vacancies, int devices) {
   return pods;
 }
 
-std::vector<Offer> shortlist(const Vacancies& vacancies, int devices) {
-  const int tasks = divide_up(devices, vacancies.task_size());
+std::vector<Offer> shortlist(const Vacancies& vacancies, Need need) {
+  const int whole_tasks = need.devices / vacancies.task_size();
+  const int tasks = divide_up(need.devices, vacancies.task_size());
   std::set<int> pods;
-  std::optional<int> needs_gap;  // a fabric that is one slot short
-  for (int fabric = 0; fabric < std::ssize(vacancies.fabrics()); ++fabric) {
-    if (vacancies.fabrics()[fabric].supply.largest_job() < devices) continue;
-    needs_gap = fabric;
+  for (const int fabric : fabrics_for(vacancies, need)) {
     for (int tier = 1; tier <= vacancies.tiers(); ++tier) {
-      for (const int domain : promising_domains(vacancies, fabric, tier, tasks)) {
+      for (const int domain : promising_domains(vacancies, fabric, tier, whole_tasks)) {
         // Twice the need leaves room to keep blocks whole.
         add_roomiest(vacancies.pods_in(tier, domain), 2 * tasks, pods);
       }
     }
+    const Vacancies::FabricIndex& index = vacancies.fabrics()[fabric];
+    if (index.supply.slots() < tasks)
+      pods.insert(pod_with_gap(index, need.devices % vacancies.task_size()));
   }
-  if (!pods.empty()) return offers_of(vacancies, pods, tasks);
+  return offers_of(vacancies, pods, need.devices);
+}
 
-  const int short_task = devices % vacancies.task_size();
-  const int gap_pod = pod_with_gap(vacancies.fabrics()[needs_gap.value()], short_task);
-  pods.insert(gap_pod);
-  add_roomiest(vacancies.pods_in(vacancies.tiers(), *needs_gap), tasks, pods);
-  std::vector<Offer> offers = offers_of(vacancies, pods, tasks);
-  std::ranges::find(offers, gap_pod, &Offer::pod)->gap = short_task;
-  return offers;
+std::vector<std::vector<Offer>> fewer_pods(const Vacancies& vacancies, int devices,
+                                           const TaskPods& pods) {
+  const Cluster& cluster = vacancies.cluster();
+  const std::vector<Offer> used = offers_for(pods);
+  const int tier = std::max(cluster.tier_between(used.front().pod, used.back().pod) + 1, 1);
+  std::vector<std::vector<Offer>> ways;
+  std::set<int> roomiest;
+  auto lacking = std::ssize(pods);
+  for (const Vacancy& pod : vacancies.pods_in(tier, cluster.domain(pods.front(), tier)) |
+                                std::views::reverse | std::views::take(used.size() - 1)) {
+    roomiest.insert(pod.id);
+    lacking -= pod.slots;
+    if (lacking <= 0) ways.push_back(offers_of(vacancies, roomiest, devices));
+    if (ways.size() == kNarrowerTries) break;
+  }
+  return ways;
 }
 
 std::vector<Offer> spares_near(const Vacancies& vacancies, const TaskPods& pods, int tasks) {
@@ -150,13 +178,13 @@ std::vector<Offer> spares_near(const Vacancies& vacancies, const TaskPods& pods,
       add_roomiest(vacancies.pods_in(tier, vacancies.cluster().domain(pod, tier)), tasks, spares);
     }
   }
-  return offers_of(vacancies, spares, tasks);
+  return offers_of(vacancies, spares, tasks * vacancies.task_size());
 }
 
 TaskPods relodged(const Vacancies& vacancies, TaskPods pods,
                   const std::function<std::int64_t(int)>& burden) {
   std::vector<Offer> loads = offers_for(pods);
-  // A short task in a gap is tied to its Pod. The job then takes every slot of its fabric anyway.
+  // A short task in a gap ties the job to its Pods.
   const auto uses_gap = [&](const Offer& load) {
     return load.slots > vacancies.supply(load.pod).slots();
   };

@@ -9,21 +9,31 @@
 #include "replay/vacancies.hpp"
 
 // Choices of Pods from the indexes, in time that follows the job and not the cluster. Each is for a
-// job of `devices` that fits.
+// job that fits.
 namespace podfit {
+
+struct Need {
+  int devices = 0;
+  int shunned_fabric = -1;
+};
 
 /// The Pod of each of a job's tasks.
 using TaskPods = std::vector<int>;
 
 /// The tightest Pod that holds the whole job. A job smaller than a node takes the tightest gap.
-[[nodiscard]] std::optional<int> tightest_pod(const Vacancies& vacancies, int devices);
+[[nodiscard]] std::optional<int> tightest_pod(const Vacancies& vacancies, Need need);
 
 /// Pods in name order, ranks in order.
-[[nodiscard]] TaskPods first_fit_pods(const Vacancies& vacancies, int devices);
+[[nodiscard]] TaskPods first_fit_pods(const Vacancies& vacancies, Need need);
 
 /// The Pods that are worth a search: at each tier, the roomiest Pods of a few domains that hold the
 /// job. They ascend.
-[[nodiscard]] std::vector<Offer> shortlist(const Vacancies& vacancies, int devices);
+[[nodiscard]] std::vector<Offer> shortlist(const Vacancies& vacancies, Need need);
+
+/// Ways to hold a job of `devices` in fewer Pods than `pods` has, and within the same domain: its
+/// roomiest Pods, as few as will do and then a few more.
+[[nodiscard]] std::vector<std::vector<Offer>> fewer_pods(const Vacancies& vacancies, int devices,
+                                                         const TaskPods& pods);
 
 /// Pods that could take `tasks` lost tasks of a job that has its others in `pods`: those, and the
 /// roomiest near them. They ascend.

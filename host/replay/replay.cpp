@@ -102,6 +102,19 @@ ReplayResult prepared(const Cluster& cluster, const Trace& trace, const ReplayOp
   return result;
 }
 
+void add_workload(Digest& digest, const Workload& workload) {
+  const JobSchedule& schedule = workload.schedule;
+  digest.add(workload.model, workload.layout, schedule.stages, schedule.stage_stride,
+             schedule.passes, schedule.compute);
+  for (const KindSchedule& kind : schedule.kinds) digest.add(kind.calls, kind.cover);
+  for (const Traffic& entry : workload.job.traffic) {
+    digest.add(entry.name, total_bytes(entry, workload.job.ranks));
+    if (const auto* mesh = std::get_if<MeshGroups>(&entry.shape))
+      digest.add(mesh->size, mesh->stride);
+    if (const auto* listed = std::get_if<ListedGroups>(&entry.shape)) digest.add(listed->groups);
+  }
+}
+
 /// A hash of all that decides a replay.
 std::uint64_t fingerprint(const Cluster& cluster, const Trace& trace, const ReplayOptions& options,
                           const ReplayResult& prepared) {
@@ -123,14 +136,11 @@ std::uint64_t fingerprint(const Cluster& cluster, const Trace& trace, const Repl
   for (const auto& [tenant, devices] : options.quotas) digest.add(tenant, devices);
   for (const Tier& tier : cluster.tiers()) digest.add(tier.cost);
   for (const Pod& pod : cluster.pods()) {
-    digest.add(pod.name, pod.fabric, pod.nodes.size());
-    for (const std::string& parent : pod.parents) digest.add(parent);
+    digest.add(pod.name, pod.parents, pod.fabric, pod.nodes.size());
     for (const Node& node : pod.nodes) digest.add(node.devices, node.free);
   }
-  for (const Workload& workload : prepared.workloads) {
-    digest.add(workload.model, workload.layout, total_bytes(workload.job));
-  }
-  for (const std::string& tenant : trace.tenants) digest.add(tenant);
+  for (const Workload& workload : prepared.workloads) add_workload(digest, workload);
+  digest.add(trace.tenants);
   for (std::size_t job = 0; job < trace.jobs.size(); ++job) {
     const TraceJob& logged = trace.jobs[job];
     digest.add(prepared.jobs[job].submit, prepared.jobs[job].workload, logged.run_time,

@@ -1,70 +1,112 @@
 #include "replay/reservation.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 namespace podfit {
 
-Reservation::Reservation(const Ticket& head, Milliseconds earliest, const Vacancies& vacancies,
-                         const Runs& runs, const Outages& outages, Placer& placer)
-    : head_(head), time_(earliest), vacancies_(vacancies), placer_(placer) {
+Reservation::Reservation(const Ticket& head, const Vacancies& vacancies, const Runs& runs,
+                         const Outages& outages, Placer& placer)
+    : head_(head), vacancies_(vacancies), runs_(runs), outages_(outages), placer_(placer) {
   for (const Vacancies::FabricIndex& fabric : vacancies.fabrics())
-    fabrics_.push_back(fabric.supply);
+    then_.fabrics.push_back(fabric.supply);
+  just_before_ = then_;
+}
 
-  auto run = runs.dues().begin();
-  auto outage = outages.current().begin();
-  const auto next_due = [&] { return run == runs.dues().end() ? kNever : run->first; };
-  const auto next_return = [&] { return outage == outages.current().end() ? kNever : outage->end; };
-  const bool can_use_gaps = head.devices % vacancies.task_size() != 0;
-  for (bool has_gained = true;; has_gained = can_use_gaps) {
-    for (; next_due() <= time_; ++run) has_gained |= add(runs[run->second].claims, 1);
-    for (; next_return() <= time_; ++outage) has_gained |= add({&outage->claim, 1}, 1);
-    const Milliseconds next = std::min(next_due(), next_return());
-    if (next == kNever || (has_gained && has_room() && is_accepted())) return;
-    time_ = next;
+void Reservation::update(Milliseconds earliest) {
+  while (time_ > earliest && holds_head(just_before_)) {
+    add_due(then_, time_, -1);
+    time_ = std::max(last_due(), earliest);
+    add_due(just_before_, time_, -1);
+  }
+  while (time_ < earliest || (!holds_head(then_) && next_due() != kNever)) {
+    add_due(just_before_, time_, 1);
+    time_ = time_ < earliest ? std::min(next_due(), earliest) : next_due();
+    add_due(then_, time_, 1);
   }
 }
 
-bool Reservation::might_spare(int devices) const {
+std::optional<int> Reservation::only_fabric() const {
+  const auto fits = [&](const Supply& fabric) { return has_room(fabric); };
+  if (std::ranges::count_if(then_.fabrics, fits) != 1) return {};
+  return static_cast<int>(std::ranges::find_if(then_.fabrics, fits) - then_.fabrics.begin());
+}
+
+bool Reservation::might_spare(int fabric, int devices) const {
   const int task_size = vacancies_.task_size();
-  return fabrics_.size() > 1 ||
-         fabrics_.front().slots() - devices / task_size >= head_.devices / task_size;
+  return then_.fabrics[fabric].slots() - devices / task_size >= head_.devices / task_size;
 }
 
-bool Reservation::try_to_spare(std::span<const Claim> claims) {
-  const bool matters = add(claims, -1) || head_.devices % vacancies_.task_size() != 0;
-  if (!matters || (has_room() && is_accepted())) return true;
-  add(claims, 1);
-  return false;
+bool Reservation::try_to_start(std::span<const Claim> claims, Milliseconds due) {
+  add(then_, claims, due > time_ ? -1 : 0);
+  if (due > time_ && !holds_head(then_)) {
+    add(then_, claims, 1);
+    then_.holds_head = true;
+    return false;
+  }
+  add(just_before_, claims, due >= time_ ? -1 : 0);
+  return true;
 }
 
-void Reservation::lend(std::span<const Claim> claims) {
-  add(claims, 0);
+void Reservation::note_end(std::span<const Claim> claims, Milliseconds due) {
+  add(then_, claims, due > time_ ? 1 : 0);
+  add(just_before_, claims, due >= time_ ? 1 : 0);
 }
 
-bool Reservation::add(std::span<const Claim> claims, int sign) {
-  bool changes_slots = false;
+/// With a sign of 0, it only notes what the nodes have free before that changes.
+void Reservation::add(Outlook& outlook, std::span<const Claim> claims, int sign) const {
+  const bool head_has_short_task = head_.devices % vacancies_.task_size() != 0;
   for (const auto& [node, devices] : claims) {
     const int number = vacancies_.number(node);
-    int& free = free_then_.try_emplace(number, vacancies_.free()[number]).first->second;
-    Supply& supply = fabrics_[vacancies_.fabric_of(node.pod)];
+    int& free = outlook.free.try_emplace(number, vacancies_.free()[number]).first->second;
+    if (sign == 0) continue;
+    Supply& supply = outlook.fabrics[vacancies_.fabric_of(node.pod)];
     const int slots = supply.slots();
     supply.update(free, free + sign * devices);
     free += sign * devices;
-    changes_slots |= supply.slots() != slots;
+    if (head_has_short_task || supply.slots() != slots) outlook.holds_head.reset();
   }
-  return changes_slots;
 }
 
-bool Reservation::has_room() const {
-  return std::ranges::any_of(
-      fabrics_, [&](const Supply& supply) { return supply.largest_job() >= head_.devices; });
+void Reservation::add_due(Outlook& outlook, Milliseconds time, int sign) const {
+  const Runs::Agenda& dues = runs_.dues();
+  for (auto due = dues.lower_bound({time, 0}); due != dues.end() && due->first == time; ++due) {
+    add(outlook, runs_[due->second].claims, sign);
+  }
+  for (const auto& outage :
+       std::ranges::equal_range(outages_.current(), time, {}, &Outages::Outage::end)) {
+    add(outlook, {&outage.claim, 1}, sign);
+  }
 }
 
-bool Reservation::is_accepted() const {
-  if (!placer_.may_refuse()) return true;
-  std::vector<int> free(vacancies_.free().begin(), vacancies_.free().end());
-  for (const auto& [node, devices] : free_then_) free[node] = devices;
-  return placer_.would_accept(head_.workload, free);
+bool Reservation::holds_head(Outlook& outlook) const {
+  const auto is_accepted = [&] {
+    std::vector<int> free(vacancies_.free().begin(), vacancies_.free().end());
+    for (const auto& [node, devices] : outlook.free) free[node] = devices;
+    return placer_.would_accept(head_.workload, free);
+  };
+  if (!outlook.holds_head) {
+    const auto fits = [&](const Supply& fabric) { return has_room(fabric); };
+    outlook.holds_head =
+        std::ranges::any_of(outlook.fabrics, fits) && (!placer_.may_refuse() || is_accepted());
+  }
+  return *outlook.holds_head;
+}
+
+Milliseconds Reservation::next_due() const {
+  const auto run = runs_.dues().lower_bound({time_ + 1, 0});
+  const auto outage =
+      std::ranges::upper_bound(outages_.current(), time_, {}, &Outages::Outage::end);
+  return std::min(run == runs_.dues().end() ? kNever : run->first,
+                  outage == outages_.current().end() ? kNever : outage->end);
+}
+
+Milliseconds Reservation::last_due() const {
+  const auto run = runs_.dues().lower_bound({time_, 0});
+  const auto outage =
+      std::ranges::lower_bound(outages_.current(), time_, {}, &Outages::Outage::end);
+  return std::max(run == runs_.dues().begin() ? -1 : std::prev(run)->first,
+                  outage == outages_.current().begin() ? -1 : std::prev(outage)->end);
 }
 
 }  // namespace podfit

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -11,41 +12,57 @@
 
 namespace podfit {
 
-/// EASY backfill's promise to the head of the queue: the time by which it will fit, going by the
-/// estimates, and what each node will have free then.
+/// EASY backfill's promise to the head of the queue: the earliest time at which it fits, going by
+/// the estimates, and what each node will have free then. It follows jobs as they start and end, in
+/// time for those alone; a new head or a failure needs a new one.
 class Reservation {
  public:
-  /// Not before `earliest`. It takes time for the jobs that must end first. `vacancies` and
-  /// `placer` must outlive it.
-  Reservation(const Ticket& head, Milliseconds earliest, const Vacancies& vacancies,
-              const Runs& runs, const Outages& outages, Placer& placer);
+  /// All but `head` must outlive it. It has no time until `update`.
+  Reservation(const Ticket& head, const Vacancies& vacancies, const Runs& runs,
+              const Outages& outages, Placer& placer);
 
+  /// Moves the time to the first at which the head fits, from `earliest` on.
+  void update(Milliseconds earliest);
   [[nodiscard]] Milliseconds time() const { return time_; }
 
-  /// False only if `try_to_spare` is bound to fail for a job of this size. It costs next to
-  /// nothing.
-  [[nodiscard]] bool might_spare(int devices) const;
+  /// The fabric in which the head will fit, if there is only one.
+  [[nodiscard]] std::optional<int> only_fabric() const;
+  /// False only if that fabric is bound to lack the room for both the head and a job of this size.
+  [[nodiscard]] bool might_spare(int fabric, int devices) const;
 
-  /// For a job that is about to start and will still run at `time()`: gives up its claims, if the
-  /// head fits without them.
-  [[nodiscard]] bool try_to_spare(std::span<const Claim> claims);
+  // Call these before the devices change hands.
 
-  /// A job is about to start that will have ended by `time()`.
-  void lend(std::span<const Claim> claims);
+  /// Returns false, and notes nothing, if the job would delay the head.
+  [[nodiscard]] bool try_to_start(std::span<const Claim> claims, Milliseconds due);
+  void note_end(std::span<const Claim> claims, Milliseconds due);
 
  private:
-  /// Returns whether any node's number of slots changed.
-  bool add(std::span<const Claim> claims, int sign);
-  [[nodiscard]] bool has_room() const;
-  [[nodiscard]] bool is_accepted() const;
+  /// The room at some later time.
+  struct Outlook {
+    std::vector<Supply> fabrics;
+    std::unordered_map<int, int> free;  ///< devices, on the nodes that may differ from now
+    std::optional<bool> holds_head;     ///< unset when it has to be found again
+  };
+
+  void add(Outlook& outlook, std::span<const Claim> claims, int sign) const;
+  /// The same for all that is due back at `time`.
+  void add_due(Outlook& outlook, Milliseconds time, int sign) const;
+  [[nodiscard]] bool holds_head(Outlook& outlook) const;
+  [[nodiscard]] bool has_room(const Supply& fabric) const {
+    return fabric.largest_job() >= head_.devices;
+  }
+  /// The nearest times at which anything is due back: `kNever` and -1 if there is none.
+  [[nodiscard]] Milliseconds next_due() const;
+  [[nodiscard]] Milliseconds last_due() const;
 
   Ticket head_;
-  Milliseconds time_;
   const Vacancies& vacancies_;
+  const Runs& runs_;
+  const Outages& outages_;
   Placer& placer_;
-  std::vector<Supply> fabrics_;
-  /// Devices at `time()`, by node, for those that may differ from now.
-  std::unordered_map<int, int> free_then_;
+  Milliseconds time_ = -1;
+  Outlook then_;
+  Outlook just_before_;  // which shows when the time can move earlier
 };
 
 }  // namespace podfit

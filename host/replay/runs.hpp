@@ -27,6 +27,7 @@ struct Ticket {
   int devices = 0;
   Milliseconds estimate = 0;  ///< how long the scheduler expects it to run
   LoggedTime work = 0;
+  std::optional<Milliseconds> patience_ends;  ///< once it has declined a placement as the head
 };
 
 /// The jobs that hold devices: what each holds, how fast it runs among its neighbours, and when it

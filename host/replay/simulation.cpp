@@ -5,6 +5,7 @@
 #include <utility>
 #include <vector>
 
+#include "podfit/error.hpp"
 #include "replay/quotas.hpp"
 #include "replay/scheduler.hpp"
 #include "replay/timeline.hpp"
@@ -37,7 +38,7 @@ class Simulation {
       while (next_end() == now_) depart(floor_.runs.ends().begin()->second);
       while (floor_.outages.next_return() == now_) {
         floor_.outages.bring_back_first();
-        scheduler_.note_change();
+        scheduler_.note_outage();
       }
       if (floor_.outages.next_failure() == now_) fail();
       while (next_arrival() == now_) arrive(next_job_++);
@@ -80,9 +81,13 @@ class Simulation {
   [[nodiscard]] bool has_work() {
     return next_arrival() != kNever || !floor_.runs.empty() || scheduler_.jobs_queued() > 0;
   }
+  /// Nothing fails on an idle cluster, so a job that needs every node starts in the end.
   [[nodiscard]] Milliseconds next_instant() {
-    return std::min({next_arrival(), next_end(), scheduler_.next_alarm(now_),
-                     floor_.outages.next_return(), floor_.outages.next_failure()});
+    const Milliseconds next = std::min(
+        {next_arrival(), next_end(), scheduler_.next_alarm(now_), floor_.outages.next_return()});
+    if (next == kNever) throw Error("internal error: jobs wait on an idle cluster");
+    if (floor_.runs.empty()) floor_.outages.skip_to(next);
+    return std::min(next, floor_.outages.next_failure());
   }
 
   void arrive(int job) {
@@ -97,8 +102,8 @@ class Simulation {
   }
 
   void depart(int job) {
+    scheduler_.note_end(job);
     floor_.runs.stop(now_, job);
-    scheduler_.note_change(job);
     quotas_.credit(trace_.jobs[job].tenant, trace_.jobs[job].devices);
     admit(trace_.jobs[job].tenant);
   }
@@ -107,7 +112,6 @@ class Simulation {
     while (const std::optional<Ticket> ticket = quotas_.admit(tenant)) scheduler_.enqueue(*ticket);
   }
 
-  /// Nothing fails on an idle cluster, so a job that needs every node starts in the end.
   void fail() {
     const std::optional<NodeId> node = floor_.outages.take_failure();
     if (!node || floor_.runs.empty()) return;
@@ -118,7 +122,7 @@ class Simulation {
     casualties.reserve(jobs.size());
     for (const int job : jobs) casualties.push_back(evict(job, *node));
     floor_.outages.take_down(now_, *node);
-    scheduler_.note_change();
+    scheduler_.note_outage();
 
     std::vector<Ticket> stopped;
     for (const Casualty& casualty : casualties) {

@@ -87,7 +87,7 @@ void Vacancies::set_free(NodeId id, int devices) {
   pods_[id.pod].supply.update(free, devices);
   pods_[id.pod].in_use -= devices - free;
   fabrics_[fabric_of(id.pod)].supply.update(free, devices);
-  if (devices > free) ++device_gains_;
+  ++changes_;
   if (devices / task_size() > free / task_size()) ++slot_gains_;
   history_ = child_seed(child_seed(history_, number(id)), devices);
   free = devices;
@@ -155,10 +155,21 @@ NodeId Vacancies::node_numbered(int number) const {
   return {static_cast<int>(pod), number - first_node_[pod]};
 }
 
-std::int64_t Vacancies::largest_job() const {
+std::vector<int> Vacancies::free_outside(int fabric) const {
+  std::vector<int> free = free_;
+  for (int pod = 0; pod < std::ssize(pods_); ++pod) {
+    if (fabric_of(pod) == fabric)
+      std::fill(free.begin() + first_node_[pod], free.begin() + first_node_[pod + 1], 0);
+  }
+  return free;
+}
+
+std::int64_t Vacancies::largest_job(int shunned_fabric) const {
   std::int64_t largest = 0;
-  for (const FabricIndex& fabric : fabrics_)
-    largest = std::max(largest, fabric.supply.largest_job());
+  for (int fabric = 0; fabric < std::ssize(fabrics_); ++fabric) {
+    if (fabric != shunned_fabric)
+      largest = std::max(largest, fabrics_[fabric].supply.largest_job());
+  }
   return largest;
 }
 

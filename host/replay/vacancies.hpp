@@ -68,6 +68,8 @@ class Vacancies {
   [[nodiscard]] int number(NodeId id) const { return first_node_[id.pod] + id.node; }
   [[nodiscard]] NodeId node_numbered(int number) const;
   [[nodiscard]] std::span<const int> free() const { return free_; }
+  /// The same, but with nothing free in one fabric.
+  [[nodiscard]] std::vector<int> free_outside(int fabric) const;
 
   [[nodiscard]] const Supply& supply(int pod) const { return pods_[pod].supply; }
   [[nodiscard]] std::span<const FabricIndex> fabrics() const { return fabrics_; }
@@ -79,11 +81,12 @@ class Vacancies {
   /// The Pod at a place in the order of names.
   [[nodiscard]] int pod_named(int place) const { return name_order_[place]; }
 
-  [[nodiscard]] std::int64_t largest_job() const;
+  [[nodiscard]] std::int64_t largest_job(int shunned_fabric = -1) const;
   [[nodiscard]] int whole_pods() const { return whole_pods_; }
-  /// Until this grows, a job of `devices` finds no room that it lacks now.
+  /// Until this grows, a job of `devices` finds no better room than now. For a short task, even a
+  /// slot that turns into a gap may be a gain.
   [[nodiscard]] std::int64_t gains_for(int devices) const {
-    return devices % task_size() == 0 ? slot_gains_ : device_gains_;
+    return devices % task_size() == 0 ? slot_gains_ : changes_;
   }
   /// A hash of every change so far.
   [[nodiscard]] std::uint64_t history() const { return history_; }
@@ -114,7 +117,7 @@ class Vacancies {
   std::vector<FabricIndex> fabrics_;
   int whole_pods_ = 0;
   std::int64_t slot_gains_ = 0;
-  std::int64_t device_gains_ = 0;
+  std::int64_t changes_ = 0;
   std::uint64_t history_ = 0;
 };
 

@@ -17,11 +17,13 @@ constexpr std::string_view kSmallLog =
     "next,speech,600,30,24\n"
     "huge,speech,700,5,64\n";
 
-/// Each write raises Ctrl-C's signal, which lands one at a known point of a command.
+/// The first write raises Ctrl-C's signal, which lands one at a known point of a command.
 class InterruptingBuffer : public std::stringbuf {
  protected:
   std::streamsize xsputn(const char* text, std::streamsize size) override {
-    EXPECT_EQ(std::raise(SIGINT), 0);
+    if (str().empty()) {
+      EXPECT_EQ(std::raise(SIGINT), 0);
+    }
     return std::stringbuf::xsputn(text, size);
   }
 };

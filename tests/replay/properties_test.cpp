@@ -169,7 +169,7 @@ TEST(ReplayProperties, AShortlistDoesNotGrowWithTheCluster) {
     std::vector<Pod> pods = racks_of(std::vector<int>(count, 4)).pods();
     for (int pod = 0; pod < count; ++pod) pods[pod].parents = {std::to_string(pod / 16)};
     const Cluster cluster({{"pod", 1}, {"spine", 2}}, pods);
-    return shortlist(Vacancies(cluster), 128).size();
+    return shortlist(Vacancies(cluster), {128}).size();
   };
   EXPECT_EQ(shortlisted(2048), shortlisted(128));
 }

@@ -83,6 +83,28 @@ TEST(Replay, BackfillGoesByTimeLimits) {
   EXPECT_EQ(replayed(racks_of({2}), trace, {.true_estimates = true}).jobs[2].start, 2'000);
 }
 
+// Job 1 was expected to run until 500, so job 3 could have been backfilled until it ended early.
+TEST(Replay, ThePromiseMovesEarlierWhenAJobEndsEarly) {
+  const Trace trace =
+      trace_of({{0, 100, 8}, {0, 20, 8, -1, 500}, {1, 10, 24}, {2, 1, 8}, {30, 200, 8}});
+  EXPECT_THAT(seconds_of(replayed(racks_of({3}), trace), &JobOutcome::start),
+              ElementsAre(0, 0, 100, 2, 110));
+}
+
+// The head needs all of the larger fabric, so long jobs may start only in the other.
+TEST(Replay, BackfillUsesAFabricThatTheHeadDoesNotNeed) {
+  std::vector<Pod> pods = racks_of({4, 3}).pods();
+  pods[1].fabric = "other";
+  const Trace trace = trace_of({{0, 1, 24}, {0, 100, 24}, {2, 10, 32}, {3, 500, 8}, {4, 500, 16}});
+  EXPECT_THAT(seconds_of(replayed({{{"pod", 1}}, pods}, trace), &JobOutcome::start),
+              ElementsAre(0, 0, 100, 3, 4));
+}
+
+TEST(Replay, AShortTaskTakesAGapWhereThatSavesAPod) {
+  const Trace trace = trace_of({{0, 1, 16}, {0, 1, 16}, {0, 100, 4}, {2, 10, 36}});
+  EXPECT_EQ(replayed(racks_of({2, 3, 2}), trace).jobs.back().pods, 2);
+}
+
 TEST(Replay, SmallJobsFillUsedRacksAndTheLargeOneGetsAWholeRack) {
   std::vector<LogRow> rows;
   // Half of them are short, and leave holes for the later ones.
@@ -130,6 +152,15 @@ TEST(Replay, PatienceIsBoundedAndBuysAWholeRack) {
   EXPECT_EQ(last_job(0), std::pair(Milliseconds{10'000}, 2));
   EXPECT_EQ(last_job(20'000), std::pair(Milliseconds{30'000}, 2));
   EXPECT_EQ(last_job(99'000), std::pair(Milliseconds{50'000}, 1));
+}
+
+// The jobs that failures stop go ahead of the patient one, again and again.
+TEST(Replay, FailuresDoNotRenewPatience) {
+  const Trace trace = trace_of({{0, 90'000, 8}, {0, 5, 8}, {0, 90'000, 8}, {10, 10, 16}});
+  const ReplayOptions options{.patience = 3'600'000, .failures = NodeFailures{1'000'000, 0}};
+  const ReplayResult result = replayed(racks_of({2, 2}), trace, options);
+  EXPECT_GT(result.jobs[0].requeues, 0);
+  EXPECT_LE(result.jobs.back().start, 3'610'000);
 }
 
 // The last job could be backfilled at 11, but only onto two racks.
@@ -210,6 +241,15 @@ TEST_F(Resuming, GivesTheSameResultAndRepeatsNoSearch) {
 
   options_.search.policy = Policy::kKueue;
   EXPECT_EQ(replayed(cluster_, trace_, options_).resumed_searches, 0);
+}
+
+TEST_F(Resuming, JobsThatDifferOnlyInTheirTimingShareNoAnswers) {
+  options_.checkpoint = folder_.path();
+  for (const char* length : {"1024", "8192"}) {
+    options_.mix.entries = {
+        {.keys = {{"model", "Llama-3.1-8B"}, {"tp", "1"}, {"pp", "1"}, {"seq_len", length}}}};
+    EXPECT_EQ(replayed(cluster_, trace_, options_).resumed_searches, 0);
+  }
 }
 
 TEST_F(Resuming, ADamagedCheckpointIsNamed) {

@@ -31,39 +31,6 @@ std::int64_t load_parts(const ReplayOptions& options) {
   return std::llround(options.load * kLoadUnit);
 }
 
-void check_options(const ReplayOptions& options) {
-  const SearchOptions& search = options.search;
-  if (search.time_limit || search.deadline) {
-    throw InputError("a replay takes no time limit, since its result must repeat; set the effort");
-  }
-  if (!search.rules.empty() || search.start)
-    throw InputError("a replay takes no rules and no start");
-  if (options.for_time && search.policy != Policy::kSearch) {
-    throw InputError("the objective time needs the policy search; the others follow fixed rules");
-  }
-  if (!(options.load >= kLeastLoad && options.load <= kMostLoad)) {
-    throw InputError(fmt::format("the load is {}; it must be from {} to {}", options.load,
-                                 kLeastLoad, with_commas(std::llround(kMostLoad))));
-  }
-  check_range("the backfill depth", options.backfill_depth, 0, std::numeric_limits<int>::max());
-  check_range("the patience in milliseconds", options.patience, 0, kLongestTime);
-  for (const auto& [tenant, devices] : options.quotas) {
-    check_range("the quota of " + quote(tenant), devices, 0, kMaxCost);
-  }
-  if (options.failures) {
-    const auto [between, repair] = *options.failures;
-    check_range("the repair time in milliseconds", repair, 0, kLongestTime);
-    check_range("the mean time between failures in milliseconds", between, 0, kLongestTime);
-    if (between <= repair) {
-      throw InputError(
-          fmt::format("the mean time between a node's failures, {} s, must be longer than its "
-                      "repair time, {} s",
-                      static_cast<double>(between) / 1000, static_cast<double>(repair) / 1000));
-    }
-  }
-  validate(options.hardware);
-}
-
 /// A trace may come from a program, and not from a reader.
 void check_trace(const Trace& trace) {
   const auto is_time = [](Milliseconds time) { return time >= 0 && time <= kLongestTime; };
@@ -162,10 +129,43 @@ std::filesystem::path checkpoint_file(const std::filesystem::path& folder,
 
 }  // namespace
 
+void validate(const ReplayOptions& options) {
+  const SearchOptions& search = options.search;
+  if (search.time_limit || search.deadline) {
+    throw InputError("a replay takes no time limit, since its result must repeat; set the effort");
+  }
+  if (!search.rules.empty() || search.start)
+    throw InputError("a replay takes no rules and no start");
+  if (options.for_time && search.policy != Policy::kSearch) {
+    throw InputError("the objective time needs the policy search; the others follow fixed rules");
+  }
+  if (!(options.load >= kLeastLoad && options.load <= kMostLoad)) {
+    throw InputError(fmt::format("the load is {}; it must be from {} to {}", options.load,
+                                 kLeastLoad, with_commas(std::llround(kMostLoad))));
+  }
+  check_range("the backfill depth", options.backfill_depth, 0, std::numeric_limits<int>::max());
+  check_range("the patience in milliseconds", options.patience, 0, kLongestTime);
+  for (const auto& [tenant, devices] : options.quotas) {
+    check_range("the quota of " + quote(tenant), devices, 0, kMaxCost);
+  }
+  if (options.failures) {
+    const auto [between, repair] = *options.failures;
+    check_range("the repair time in milliseconds", repair, 0, kLongestTime);
+    check_range("the mean time between failures in milliseconds", between, 0, kLongestTime);
+    if (between <= repair) {
+      throw InputError(
+          fmt::format("the mean time between a node's failures, {} s, must be longer than its "
+                      "repair time, {} s",
+                      static_cast<double>(between) / 1000, static_cast<double>(repair) / 1000));
+    }
+  }
+  validate(options.hardware);
+}
+
 ReplayResult replay(Solver& solver, const Cluster& cluster, const Trace& trace,
                     const ReplayOptions& options) {
   const auto begun = std::chrono::steady_clock::now();
-  check_options(options);
+  validate(options);
   check_trace(trace);
   if (options.search.backend == Backend::kCuda) {
     // A missing GPU shows at once, and not at the first job that spans Pods.

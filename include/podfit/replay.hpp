@@ -115,6 +115,9 @@ struct ReplayResult {
   double seconds = 0;                 ///< on the wall clock
 };
 
+/// Throws InputError for an option that `replay` would refuse with any cluster and trace.
+void validate(const ReplayOptions& options);
+
 /// The result is the same on every back end and at any number of threads, but for the wall-clock
 /// figures. Throws InputError for a wrong option, and DeviceError as `Solver::place` does.
 [[nodiscard]] ReplayResult replay(Solver& solver, const Cluster& cluster, const Trace& trace,

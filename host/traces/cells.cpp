@@ -1,6 +1,7 @@
 #include "traces/cells.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -120,9 +121,17 @@ bool LogCells::holds_digit_dates(LogField field) const {
     refuse(field, fmt::format("may be seconds or a spreadsheet's count of days; give {} or {}",
                               choice_of(field, "s"), choice_of(field, "d")));
   }
-  return is_true_of_all(field, [](std::string_view cell) {
-    return letters::are_digits(cell) && parse_date(cell).day_first;
-  });
+  // Most will do, so that a mistyped date is reported as that. Few other numbers pass for dates.
+  constexpr int kSample = 1000;
+  int numbers = 0;
+  int dates = 0;
+  static_cast<void>(first_line_with({field}, [&](std::string_view cell) {
+    const std::optional<double> count = parse_cell_number(cell);
+    if (!count || (count == 0 && field != LogField::kSubmit)) return false;
+    dates += parse_date(cell).is_date() ? 1 : 0;
+    return ++numbers == kSample;
+  }));
+  return dates > 0 && dates * 2 >= numbers;
 }
 
 Milliseconds LogCells::numbered_moment(LogField field, double count) {
@@ -140,40 +149,55 @@ Milliseconds LogCells::numbered_moment(LogField field, double count) {
 
 Milliseconds LogCells::date(LogField field) {
   const DateReadings readings = parse_date(text(field));
-  if (!readings.day_first && !readings.month_first) {
+  if (!readings.is_date() && number(field)) {
+    refuse(field, fmt::format("is no date, though other rows have dates such as 20230715; if they "
+                              "are all counts of time, give the unit, as in {}",
+                              choice_of(field, "s")));
+  }
+  if (!readings.is_date()) {
     refuse(field, "is neither a date, such as 2023-07-15 14:30:00, nor a number");
   }
   habits_[field].has_dates = true;
-  if (readings.day_first == readings.month_first) return *readings.day_first;
+  if (!readings.needs_order()) return *readings.in(DateOrder::kYearFirst);
 
   habits_[field].has_ordered_dates = true;
   const std::optional<DateOrder> stated = table_.columns[field].order;
-  if (!stated && !date_order_) settle_date_order(field);
-  const DateOrder order = stated ? *stated : *date_order_;
+  if (!stated && date_order_.orders.empty()) settle_date_order(field);
+  const DateOrder order = stated ? *stated : date_order_.orders.front();
   if (const auto time = readings.in(order)) return *time;
-  refuse(field, fmt::format("does not have the {} first, as {}",
-                            order == DateOrder::kDayFirst ? "day" : "month",
-                            stated || date_order_line_ == 0
-                                ? "--columns says"
-                                : fmt::format("line {} has", date_order_line_)));
+  std::string witness = "--columns says";
+  if (!stated && date_order_.is_by_span) witness = "the other rows suggest";
+  if (!stated && date_order_.line > 0) witness = fmt::format("line {} has", date_order_.line);
+  refuse(field, fmt::format("does not have the {} first, as {}", lead_of(order), witness));
 }
 
 void LogCells::settle_date_order(LogField field) {
   const auto fields = {LogField::kSubmit, LogField::kStart, LogField::kEnd};
   for (const LogField other : fields) {
-    if (!date_order_) date_order_ = table_.columns[other].order;
+    if (const std::optional<DateOrder> stated = table_.columns[other].order) {
+      date_order_.orders = {*stated};
+      return;
+    }
   }
-  if (date_order_) return;
-  date_order_line_ = first_line_with(fields, [&](std::string_view cell) {
-    const DateReadings readings = parse_date(cell);
-    if (readings.day_first.has_value() == readings.month_first.has_value()) return false;
-    date_order_ = readings.day_first ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
-    return true;
-  });
-  if (date_order_) return;
-  refuse(field, fmt::format("is ambiguous: the day or the month may come first, and no other row "
-                            "settles it; give {} or {}",
-                            choice_of(field, "dmy"), choice_of(field, "mdy")));
+  DateSurvey survey;
+  for (RowReader row = table_.rows(); row.next();) {
+    for (const LogField other : fields) {
+      const int index = table_.columns[other].index;
+      if (index < 0 || index >= std::ssize(row.cells())) continue;
+      survey.add(parse_date(row.cells()[index]), row.line());
+    }
+  }
+  date_order_ = survey.verdict();
+  if (date_order_.orders.size() == 1) return;
+  std::vector<std::string_view> leads;
+  std::vector<std::string> choices;
+  for (const DateOrder order : date_order_.orders) {
+    leads.push_back(lead_of(order));
+    choices.push_back(choice_of(field, suffix_of(order)));
+  }
+  refuse(field,
+         fmt::format("is ambiguous: the {} may come first, and no other row settles it; give {}",
+                     fmt::join(leads, " or the "), fmt::join(choices, " or ")));
 }
 
 std::optional<Milliseconds> LogCells::duration(LogField field) {
@@ -245,8 +269,10 @@ std::string LogCells::describe(LogField field) const {
   std::string how;
   const auto add = [&](std::string_view kind) { how.append(how.empty() ? "" : ", or ") += kind; };
   if (habit.has_ordered_dates) {
-    const bool is_day_first = (column.order ? column.order : date_order_) == DateOrder::kDayFirst;
-    add(is_day_first ? "dates with the day first" : "dates with the month first");
+    add(fmt::format("dates with the {} first",
+                    lead_of(column.order ? *column.order : date_order_.orders.front())));
+    if (!column.order && date_order_.is_by_span)
+      how += ", since another order spreads them over years";
   } else if (habit.has_dates) {
     add("dates");
   }

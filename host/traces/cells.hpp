@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "traces/date_order.hpp"
 #include "traces/recognise.hpp"
 
 namespace podfit {
@@ -41,7 +42,7 @@ class LogCells {
     std::optional<TimeUnit> unit;
     std::optional<bool> has_digit_dates;  ///< such as 20230715
     bool has_dates = false;
-    bool has_ordered_dates = false;  ///< which start with the day or the month
+    bool has_ordered_dates = false;  ///< such as 01/02/24
     bool has_offsets = false;        ///< numbers too small for Unix times
     bool has_words = false;
   };
@@ -63,8 +64,7 @@ class LogCells {
   const RowReader& row_;
   ByLogField<Habit> habits_;
   std::optional<char> decimal_mark_;
-  std::optional<DateOrder> date_order_;
-  std::int64_t date_order_line_ = 0;  ///< which shows that order; 0 if none does
+  DateVerdict date_order_;  ///< with no order until a date needs one
 };
 
 }  // namespace podfit

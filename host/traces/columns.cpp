@@ -24,21 +24,20 @@ struct UsualNames {
   std::optional<TimeUnit> unit;
 };
 
-constexpr UsualNames kSacctNames[] = {
-    {LogField::kId, "jobid jobidraw"},
-    {LogField::kTenant, "account user group uid"},
-    {LogField::kSubmit, "submit eligible"},
-    {LogField::kRunTime, "elapsedraw", TimeUnit::kSeconds},
-    {LogField::kTimeLimit, "timelimitraw", TimeUnit::kMinutes},
-    {LogField::kDevices, "alloctres"},
-    {LogField::kGrantedGres, "allocgres"},
-    {LogField::kAskedDevices, "reqtres"},
-    {LogField::kDevicesPerNode, "reqgres"},
-    {LogField::kNodes, "nnodes allocnodes reqnodes"},
-    {LogField::kNodeList, "nodelist"},
-    {LogField::kFreeText, "jobname submitline comment constraints workdir"}};
+constexpr UsualNames kSacctNames[] = {{LogField::kId, "jobid jobidraw"},
+                                      {LogField::kTenant, "account user group uid"},
+                                      {LogField::kSubmit, "submit eligible"},
+                                      {LogField::kRunTime, "elapsedraw", TimeUnit::kSeconds},
+                                      {LogField::kTimeLimit, "timelimitraw", TimeUnit::kMinutes},
+                                      {LogField::kDevices, "alloctres"},
+                                      {LogField::kGrantedGres, "allocgres"},
+                                      {LogField::kAskedDevices, "reqtres"},
+                                      {LogField::kAskedGres, "reqgres"},
+                                      {LogField::kNodes, "nnodes allocnodes reqnodes"},
+                                      {LogField::kNodeList, "nodelist"}};
 
-// "walltime" and "time" are missing on purpose: they may be the time used or the time asked for.
+// "walltime" and "time" are no run times on purpose: they may be the time used or the time asked
+// for.
 constexpr UsualNames kUsualNames[] = {
     {LogField::kId, "id jobid job jobnumber jobname name"},
     {LogField::kTenant, "tenant tenantid vc account project team user username userid group owner"},
@@ -67,6 +66,19 @@ constexpr UsualNames kUsualNames[] = {
     {LogField::kEtp, "etp"},
     {LogField::kGlobalBatch, "globalbatch"},
     {LogField::kSeqLen, "seqlen"}};
+
+constexpr UsualNames kVagueNames[] = {
+    {LogField::kSubmit, "timestamp time datetime date"},
+    {LogField::kRunTime, "days hours hrs minutes mins seconds secs"},
+    {LogField::kTimeLimit, "limit"},
+    {LogField::kDevices, "size"}};
+
+bool is_among(std::string_view name, std::string_view names) {
+  while (!names.empty()) {
+    if (letters::take_item(names, ' ') == name) return true;
+  }
+  return false;
+}
 
 bool holds_times(LogField field) {
   return field >= LogField::kSubmit && field <= LogField::kTimeLimit;
@@ -118,8 +130,10 @@ bool take_choice_suffix(ColumnChoice& choice) {
   const std::size_t colon = choice.name.rfind(':');
   if (colon == std::string::npos) return false;
   const std::string_view suffix = trimmed(std::string_view(choice.name).substr(colon + 1));
-  if (letters::spells_any(suffix, {"dmy", "mdy"})) {
-    choice.order = letters::spells(suffix, "dmy") ? DateOrder::kDayFirst : DateOrder::kMonthFirst;
+  const auto* const order = std::ranges::find_if(
+      kDateOrders, [&](DateOrder each) { return letters::spells(suffix, suffix_of(each)); });
+  if (order != std::end(kDateOrders)) {
+    choice.order = *order;
   } else if (const auto unit = time_unit_named(suffix)) {
     choice.unit = unit;
   } else {
@@ -183,7 +197,11 @@ std::string bare_name(std::string_view name) {
 
 bool is_usual_column(std::string_view name) {
   const std::string names[] = {std::string(name)};
-  return std::ranges::any_of(usual_columns(names, true).values, &LogColumn::exists);
+  const auto is_vague = [&](const UsualNames& vague) {
+    return vague_column(vague.field, names, {}).exists();
+  };
+  return std::ranges::any_of(usual_columns(names, true).values, &LogColumn::exists) ||
+         std::ranges::any_of(kVagueNames, is_vague);
 }
 
 LogColumns usual_columns(std::span<const std::string> header, bool is_sacct) {
@@ -192,6 +210,21 @@ LogColumns usual_columns(std::span<const std::string> header, bool is_sacct) {
   if (is_sacct) match_names(kSacctNames, names, columns);
   match_names(kUsualNames, names, columns);
   return columns;
+}
+
+LogColumn vague_column(LogField field, std::span<const std::string> header,
+                       const LogColumns& taken) {
+  const auto* const vague = std::ranges::find(kVagueNames, field, &UsualNames::field);
+  LogColumn found;
+  for (int index = 0; vague != std::end(kVagueNames) && index < std::ssize(header); ++index) {
+    const SplitName name(header[index]);
+    const bool suits = is_among(name.bare, vague->names) ||
+                       (holds_times(field) && is_among(name.stem, vague->names));
+    if (!suits || std::ranges::count(taken.values, index, &LogColumn::index) > 0) continue;
+    if (found.exists()) return {};
+    found = {index, name.unit};
+  }
+  return found;
 }
 
 int find_column(std::span<const std::string> header, std::string_view name) {
@@ -223,7 +256,8 @@ void apply_choices(std::span<const ColumnChoice> choices, std::span<const std::s
       const bool has_suffix = choice.name.find(':') != std::string::npos;
       throw InputError(fmt::format(
           "has no column {}, which --columns names{}; {}", quote(choice.name),
-          has_suffix ? " (a time may end in :ns, :us, :ms, :s, :min, :h, :d, :dmy or :mdy)" : "",
+          has_suffix ? " (a time may end in :ns, :us, :ms, :s, :min, :h, :d, :dmy, :mdy or :ymd)"
+                     : "",
           list_columns(header)));
     }
     if (index != column.index) column = {index};

@@ -38,11 +38,11 @@ enum class LogField : std::uint8_t {
   // `--columns` has no key for the rest.
   kGrantedGres,
   kAskedDevices,
+  kAskedGres,
   kNodeList,
-  kFreeText,  ///< sacct does not escape a separator in it
 };
 
-inline constexpr std::size_t kLogFields = static_cast<std::size_t>(LogField::kFreeText) + 1;
+inline constexpr std::size_t kLogFields = static_cast<std::size_t>(LogField::kNodeList) + 1;
 
 inline constexpr LogField kLayoutFields[] = {
     LogField::kTp, LogField::kCp,  LogField::kPp,          LogField::kVpp,
@@ -50,7 +50,8 @@ inline constexpr LogField kLayoutFields[] = {
 
 /// Where a job's devices may stand. The first that has any counts.
 inline constexpr LogField kDeviceFields[] = {LogField::kDevices, LogField::kGrantedGres,
-                                             LogField::kAskedDevices, LogField::kDevicesPerNode};
+                                             LogField::kAskedDevices, LogField::kAskedGres,
+                                             LogField::kDevicesPerNode};
 
 template <typename Value>
 struct ByLogField {
@@ -92,6 +93,11 @@ struct ColumnChoice {
 
 /// The columns whose names leave no doubt, such as "gpus" or "Duration (min)".
 [[nodiscard]] LogColumns usual_columns(std::span<const std::string> header, bool is_sacct);
+
+/// The column that no field has and whose name, such as "time" or "size", serves `field` for lack
+/// of a better one. There is none if two have such names, as "hours" and "minutes" do.
+[[nodiscard]] LogColumn vague_column(LogField field, std::span<const std::string> header,
+                                     const LogColumns& taken);
 
 /// The place in `header` of the column that `name` means, or -1.
 [[nodiscard]] int find_column(std::span<const std::string> header, std::string_view name);

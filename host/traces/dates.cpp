@@ -42,18 +42,25 @@ class DateScanner {
     if (count_ != (named_month_ > 0 ? 2 : 3)) return {};
     const auto [first, second, third] = numbers_;
     if (named_month_ > 0) {
-      return first.size() == 4 ? only(moment(first, named_month_, second))
-                               : only(moment(second, named_month_, first));
+      const auto year_first = moment(first, named_month_, second);
+      const auto year_last = moment(second, named_month_, first);
+      if (first.size() == 4) return only(year_first);
+      // 23-Jul-15 could start or end with its year, unlike Jul 23 15.
+      if (second.size() == 4 || !is_month_between_) return only(year_last);
+      return {{year_last, year_last, year_first}};
     }
-    if (first.size() == 4) return only(moment(first, value_of_digits(second), third));
-    // 23-07-15 could start or end with its year.
-    if (third.size() == 2 && has_dashes_) return {};
-    return {moment(third, value_of_digits(second), first),
-            moment(third, value_of_digits(first), second)};
+    const auto year_first = moment(first, value_of_digits(second), third);
+    if (first.size() == 4) return only(year_first);
+    const auto day_first = moment(third, value_of_digits(second), first);
+    const auto month_first = moment(third, value_of_digits(first), second);
+    if (third.size() == 4 && day_first == month_first) return only(day_first);
+    return {{day_first, month_first, year_first}};
   }
 
  private:
-  static DateReadings only(std::optional<Milliseconds> moment) { return {moment, moment}; }
+  static DateReadings only(std::optional<Milliseconds> moment) {
+    return {{moment, moment, moment}};
+  }
 
   std::string_view take_digits() { return letters::take_while(rest_, letters::is_digit); }
 
@@ -63,7 +70,6 @@ class DateScanner {
     if (letters::is_alpha(next)) return take_word();
     rest_.remove_prefix(1);
     if (has_clock_ && (next == '+' || next == '-')) return take_offset(next == '+' ? 1 : -1);
-    has_dashes_ |= next == '-';
     return next == '-' || next == ' ' || next == '/' || next == '.' || next == ',';
   }
 
@@ -73,15 +79,17 @@ class DateScanner {
       const std::string_view minutes = take_digits();
       return set_clock(digits, minutes, letters::take(rest_, ':') ? take_digits() : "00");
     }
-    if (count_ == 0 && (digits.size() == 8 || digits.size() == 14)) {  // 20230715004700
+    if (count_ == 0 && digits.size() >= 8) {  // 20230715004700
       numbers_ = {digits.substr(0, 4), digits.substr(4, 2), digits.substr(6, 2)};
       count_ = 3;
       digits.remove_prefix(8);
       if (digits.empty()) return true;
     }
     if (count_ == 3) {
-      return digits.size() == 6 &&
-             set_clock(digits.substr(0, 2), digits.substr(2, 2), digits.substr(4));
+      const auto part = [&](std::size_t at) {
+        return at < digits.size() ? digits.substr(at, 2) : "00";
+      };
+      return digits.size() % 2 == 0 && digits.size() <= 6 && set_clock(part(0), part(2), part(4));
     }
     numbers_[count_++] = digits;
     return digits.size() <= 4;
@@ -127,7 +135,9 @@ class DateScanner {
       return true;
     }
     for (int month = 1; month <= 12; ++month) {
-      if (abbreviates(word, kMonthNames[month - 1])) return std::exchange(named_month_, month) == 0;
+      if (!abbreviates(word, kMonthNames[month - 1])) continue;
+      is_month_between_ = count_ == 1;
+      return std::exchange(named_month_, month) == 0;
     }
     return std::ranges::any_of(kDayNames, [&](auto name) { return abbreviates(word, name); });
   }
@@ -154,12 +164,23 @@ class DateScanner {
   int offset_minutes_ = 0;
   bool has_clock_ = false;
   bool has_offset_ = false;
-  bool has_dashes_ = false;
+  bool is_month_between_ = false;
 };
 
 }  // namespace
 
+std::string_view suffix_of(DateOrder order) {
+  constexpr std::string_view kSuffixes[] = {"dmy", "mdy", "ymd"};
+  return kSuffixes[static_cast<std::size_t>(order)];
+}
+
+std::string_view lead_of(DateOrder order) {
+  constexpr std::string_view kLeads[] = {"day", "month", "year"};
+  return kLeads[static_cast<std::size_t>(order)];
+}
+
 DateReadings parse_date(std::string_view text) {
+  text = letters::without_point_zero(text);
   return DateScanner(text).read();
 }
 

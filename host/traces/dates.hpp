@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -8,20 +9,28 @@
 
 namespace podfit {
 
-enum class DateOrder : std::uint8_t { kDayFirst, kMonthFirst };
+enum class DateOrder : std::uint8_t { kDayFirst, kMonthFirst, kYearFirst };
 
-/// What a date may mean, as Unix times. The two differ only for a date such as 01/02/2024.
+inline constexpr DateOrder kDateOrders[] = {DateOrder::kDayFirst, DateOrder::kMonthFirst,
+                                            DateOrder::kYearFirst};
+
+/// As in `--columns`: "dmy", "mdy" or "ymd".
+[[nodiscard]] std::string_view suffix_of(DateOrder order);
+/// "day", "month" or "year".
+[[nodiscard]] std::string_view lead_of(DateOrder order);
+
+/// What a date means in each order, as Unix times. They differ only for a date such as 01/02/24.
 struct DateReadings {
-  std::optional<Milliseconds> day_first;
-  std::optional<Milliseconds> month_first;
+  std::array<std::optional<Milliseconds>, std::size(kDateOrders)> times;
 
   [[nodiscard]] std::optional<Milliseconds> in(DateOrder order) const {
-    return order == DateOrder::kDayFirst ? day_first : month_first;
+    return times[static_cast<std::size_t>(order)];
   }
+  [[nodiscard]] bool is_date() const { return times[0] || times[1] || times[2]; }
+  [[nodiscard]] bool needs_order() const { return times[0] != times[1] || times[0] != times[2]; }
 };
 
 /// Takes the spellings of docs/traces.md, for the years 1970 to 2199. A time with no zone is UTC.
-/// Both readings are unset if `text` is no date.
 [[nodiscard]] DateReadings parse_date(std::string_view text);
 
 }  // namespace podfit

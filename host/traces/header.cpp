@@ -78,13 +78,8 @@ bool is_plain_number(const std::string& cell) {
   return parse_number(cell).has_value();
 }
 
-bool is_date(std::string_view cell) {
-  const DateReadings date = parse_date(cell);
-  return date.day_first || date.month_first;
-}
-
 bool is_log_value(const std::string& cell) {
-  return is_plain_number(cell) || is_date(cell);
+  return is_plain_number(cell) || parse_date(cell).is_date();
 }
 
 bool is_ruler(std::string_view line) {
@@ -105,7 +100,8 @@ std::optional<LogTable> headerless_table(std::string_view text, const LogOpening
           kSwfFormat, {' ', false, ";#"}, split_opening_line(kSwfHeader, '|'), {}, text};
     }
     const auto cells = split_opening_line(line.text, '|');
-    if (cells.size() >= 26 && is_date(cells[10]) && cells[15].find(':') != std::string::npos) {
+    if (cells.size() >= 26 && parse_date(cells[10]).is_date() &&
+        cells[15].find(':') != std::string::npos) {
       LogTable table{kSacctFormat, {'|', false}, split_opening_line(kXdmodHeader, '|'), {}, text};
       table.assumed = {"The log has no header, so its 26 fields are taken as Open XDMoD's."};
       return table;
@@ -189,6 +185,11 @@ LogTable find_log_header(std::string_view text, std::span<const ColumnChoice> ch
     for (std::size_t i = 0; i < table.header.size(); ++i) table.header[i] = std::to_string(i + 1);
     table.body = guess.line.onwards;
     --table.first_line;
+    // The comments above it may be jobs too.
+    if (guess.line.number == opening.lines[0].number && trimmed(text).starts_with('#')) {
+      table.body = text;
+      table.first_line = 1;
+    }
   }
   return table;
 }

@@ -4,36 +4,44 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <map>
 
 #include "core/text.hpp"
 #include "podfit/error.hpp"
 #include "podfit/limits.hpp"
 #include "traces/cells.hpp"
+#include "traces/first_few.hpp"
+#include "traces/job_labels.hpp"
 #include "traces/letters.hpp"
+#include "traces/repeats.hpp"
 #include "traces/slurm.hpp"
 
 namespace podfit {
 namespace {
 
-/// A spreadsheet's "17.0" is the name "17".
-std::string_view without_point_zero(std::string_view name) {
-  if (!name.ends_with(".0") && !name.ends_with(",0")) return name;
-  const std::string_view whole = name.substr(0, name.size() - 2);
-  return letters::are_digits(whole) ? whole : name;
-}
-
 class JobRowReader {
  public:
   JobRowReader(const LogTable& table, int devices_per_node, Trace& trace)
-      : table_(table), devices_per_node_(devices_per_node), trace_(trace) {}
+      : table_(table), devices_per_node_(devices_per_node), trace_(trace) {
+    for (int index = 0; is_sacct_ && index < std::ssize(table.header); ++index) {
+      if (is_slurm_free_text(bare_name(table.header[index]))) free_texts_.push_back(index);
+    }
+  }
 
   void read() {
     while (row_.next()) {
       if (is_job()) trace_.jobs.push_back(job());
     }
     if (trace_.jobs.empty()) {
+      if (!row_.marked_rows().empty()) {
+        throw InputError(
+            fmt::format("holds no jobs, since a row that starts with # is a comment, as on line {}",
+                        row_.marked_rows().front()));
+      }
       throw InputError(parts_ > 0 ? "holds steps, but no jobs" : "holds no jobs");
+    }
+    if (is_sacct_ && table_.has(kId)) drop_repeats();
+    for (const TraceJob& job : trace_.jobs) {
+      if (job.skip == Skip::kNone) ++(job.devices > 0 ? with_devices_ : without_devices_);
     }
     const bool by_nodes = counts_nodes();
     size_jobs_without_devices(by_nodes);
@@ -57,15 +65,29 @@ class JobRowReader {
           fmt::format("line {}: is a row of totals, and no job; remove it", row_.line()));
     }
     // SWF repeats a job that was swapped out, in parts whose status is 2, 3 or 4.
-    const bool is_part = is_swf_ ? letters::spells_any(cells_.text(kState), {"2", "3", "4"})
-                                 : is_job_step(id, last_id(), is_sacct_);
+    const bool is_part =
+        is_swf_ ? letters::spells_any(cells_.text(kState), {"2", "3", "4"}) : is_step(id);
     parts_ += is_part ? 1 : 0;
     if (!is_part && id.find('[') == std::string_view::npos) check_not_cut(kId);
     return !is_part;
   }
 
-  [[nodiscard]] std::string_view last_id() const {
-    return trace_.jobs.empty() ? std::string_view() : trace_.jobs.back().id;
+  /// In other tables 1.1 may be a job, so steps must follow their job and open with a named one.
+  bool is_step(std::string_view id) {
+    if (is_sacct_) return is_job_step(id);
+    const std::string_view job = id.substr(0, id.find('.'));
+    is_in_steps_ = is_job_step(id) && !trace_.jobs.empty() && job == trace_.jobs.back().id &&
+                   (is_in_steps_ || letters::is_alpha(id.back()));
+    return is_in_steps_;
+  }
+
+  void drop_repeats() {
+    const std::vector<bool> is_repeated = find_repeated_rows(trace_.jobs, facts_);
+    const auto drop_from = [&](auto& rows) {
+      return std::erase_if(rows, [&](const auto& row) { return is_repeated[&row - rows.data()]; });
+    };
+    drop_from(facts_);
+    repeats_ = static_cast<std::int64_t>(drop_from(trace_.jobs));
   }
 
   /// As in logs that were joined with `cat`.
@@ -83,8 +105,9 @@ class JobRowReader {
     if (cells.size() == width) return;
     if (cells.size() > width) {
       const std::size_t extra = cells.size() - width;
-      if (table_.syntax.separator == '|' && table_.has(kFreeText) && extra + 2 < width) {
-        row_.drop_after(table_.columns[kFreeText].index, extra);
+      if (table_.syntax.separator == '|' && !free_texts_.empty() && extra + 2 < width) {
+        check_no_column_shifts();
+        row_.drop_after(free_texts_.front(), extra);
         return;
       }
       if (std::ranges::all_of(std::span(cells).last(extra), &std::string_view::empty)) return;
@@ -97,6 +120,17 @@ class JobRowReader {
                                  row_.line(), cells.size(), width, quote(lost[0])));
   }
 
+  void check_no_column_shifts() const {
+    for (const LogColumn& column : table_.columns.values) {
+      if (column.index <= free_texts_.front() || column.index >= free_texts_.back()) continue;
+      throw InputError(fmt::format(
+          "line {}: has a '|' in {} or in {}, so column {} between them cannot be found; export "
+          "the log without one of the two",
+          row_.line(), quote(table_.header[free_texts_.front()]),
+          quote(table_.header[free_texts_.back()]), quote(table_.header[column.index])));
+    }
+  }
+
   void check_not_cut(LogField field) const {
     if (is_sacct_ && cells_.text(field).ends_with('+')) {
       cells_.refuse(field, "was cut short by sacct; export the log with --parsable2");
@@ -104,9 +138,11 @@ class JobRowReader {
   }
 
   TraceJob job() {
-    TraceJob job{.id = printable(without_point_zero(cells_.text(kId))), .line = row_.line()};
+    TraceJob job{.id = printable(letters::without_point_zero(cells_.text(kId))),
+                 .line = row_.line()};
     if (job.id.empty()) job.id = std::to_string(job.line);
     const std::optional<Milliseconds> submit = cells_.moment(kSubmit);
+    facts_.emplace_back();
     set_run_time(job);
     const bool has_only_starts = table_.columns[kSubmit].index == table_.columns[kStart].index;
     if (!submit && (!has_only_starts || job.skip != Skip::kNeverRan)) {
@@ -115,8 +151,8 @@ class JobRowReader {
     job.submit = submit.value_or(kNoSubmission);
     job.estimate = cells_.duration(kTimeLimit).value_or(0);
     set_devices(job);
-    job.tenant = tenant();
-    job.layout = layout();
+    job.tenant = labels_.tenant();
+    job.layout = labels_.layout();
     return job;
   }
 
@@ -124,6 +160,7 @@ class JobRowReader {
     const std::optional<Milliseconds> start = cells_.moment(kStart);
     const std::optional<Milliseconds> end = cells_.moment(kEnd);
     std::optional<Milliseconds> run_time = cells_.duration(kRunTime);
+    facts_.back().start = start;
     if (start && end && *end < *start) {
       constexpr Milliseconds kHour = 3'600'000;
       const bool clocks_went_back = run_time == *end + kHour - *start;
@@ -137,7 +174,7 @@ class JobRowReader {
       job.skip = Skip::kNoRunTime;
     } else {
       job.run_time = *run_time;
-      running_ += letters::spells_any(cells_.text(kState), {"running", "suspended"}) ? 1 : 0;
+      facts_.back().is_running = letters::spells_any(cells_.text(kState), {"running", "suspended"});
     }
   }
 
@@ -160,7 +197,8 @@ class JobRowReader {
     check_not_cut(field);
     const auto listed = parse_slurm_resources(cells_.text(field));
     // In other tables, a list with neither is more likely a notation that we do not know.
-    if (listed && (is_sacct_ || listed->gpus + listed->nodes > 0)) return *listed;
+    if (listed && (is_sacct_ || listed->gpus + listed->gpus_per_node + listed->nodes > 0))
+      return *listed;
     return {.gpus =
                 static_cast<double>(cells_.as_count(field, cells_.number(field), limits::kRanks))};
   }
@@ -181,41 +219,12 @@ class JobRowReader {
     for (const LogField field : kDeviceFields) {
       const SlurmResources found = resources(field);
       if (nodes == 0) nodes = cells_.as_count(field, found.nodes, limits::kNodes);
-      const double devices = found.gpus * (field == kDevicesPerNode ? nodes : 1);
+      const double devices = found.gpus > 0 ? found.gpus * (field == kDevicesPerNode ? nodes : 1)
+                                            : found.gpus_per_node * nodes;
       job.devices = cells_.as_count(field, devices, limits::kRanks);
       if (job.devices > 0) break;
     }
-    if (job.skip == Skip::kNone) ++(job.devices > 0 ? with_devices_ : without_devices_);
-    nodes_.push_back(nodes);
-  }
-
-  int tenant() {
-    if (is_swf_ && cells_.is_unknown(kTenant)) return -1;
-    const std::string_view name = without_point_zero(cells_.text(kTenant));
-    if (name.empty()) return -1;
-    if (const auto known = tenants_.find(name); known != tenants_.end()) return known->second;
-    trace_.tenants.push_back(printable(name));
-    return tenants_.emplace(name, tenants_.size()).first->second;
-  }
-
-  int layout() {
-    if (!has_layouts_) return -1;
-    spelling_ = cells_.text(kModel);
-    for (const LogField field : kLayoutFields) spelling_.append(1, '\0') += cells_.text(field);
-    const auto [spelt, is_new] = spelt_layouts_.try_emplace(spelling_, -1);
-    if (!is_new) return spelt->second;
-
-    JobFlags flags;
-    if (!cells_.is_unknown(kModel)) flags.emplace(key_of(kModel), printable(cells_.text(kModel)));
-    for (const LogField field : kLayoutFields) {
-      if (cells_.is_unknown(field)) continue;
-      const int value = cells_.as_count(field, cells_.number(field), 1 << 30);
-      flags.emplace(key_of(field), std::to_string(value));
-    }
-    if (flags.empty()) return -1;
-    const auto [known, is_added] = layouts_.try_emplace(flags, layouts_.size());
-    if (is_added) trace_.layouts.push_back(std::move(flags));
-    return spelt->second = known->second;
+    facts_.back().nodes = nodes;
   }
 
   /// Whether this is the log of a machine without GPUs, give or take a stray job.
@@ -223,20 +232,22 @@ class JobRowReader {
     constexpr std::int64_t kStrayJobs = 10;
     const auto is_chosen = [&](LogField field) { return table_.columns[field].is_chosen; };
     if (std::ranges::any_of(kDeviceFields, is_chosen)) return false;
-    if (std::ranges::all_of(nodes_, [](int nodes) { return nodes == 0; })) return false;
+    if (std::ranges::all_of(facts_, [](const JobRowFacts& row) { return row.nodes == 0; }))
+      return false;
     return with_devices_ == 0 ||
            (with_devices_ < kStrayJobs && with_devices_ * 100 < without_devices_);
   }
 
   void size_jobs_without_devices(bool by_nodes) {
-    for (std::size_t i = 0; i < nodes_.size(); ++i) {
+    for (std::size_t i = 0; i < facts_.size(); ++i) {
       TraceJob& job = trace_.jobs[i];
       if (job.devices == 0 && by_nodes) {
-        if (nodes_[i] > limits::kRanks / devices_per_node_) {
+        if (facts_[i].nodes > limits::kRanks / devices_per_node_) {
           throw InputError(fmt::format("line {}: {} are above the limit of {} devices", job.line,
-                                       counted(nodes_[i], "node"), with_commas(limits::kRanks)));
+                                       counted(facts_[i].nodes, "node"),
+                                       with_commas(limits::kRanks)));
         }
-        job.devices = nodes_[i] * devices_per_node_;
+        job.devices = facts_[i].nodes * devices_per_node_;
       }
       if (job.devices == 0 && job.skip == Skip::kNone) job.skip = Skip::kNoDevices;
     }
@@ -263,6 +274,7 @@ class JobRowReader {
       if (table_.has(field)) parts.push_back(cells_.describe(field));
     }
     if (!parts.empty()) assume("Layouts are {}.", fmt::join(parts, ", "));
+    labels_.describe();
   }
 
   void describe_sizes(bool by_nodes) {
@@ -288,8 +300,19 @@ class JobRowReader {
   }
 
   void describe_other_rows() {
-    if (running_ > 0)
-      assume("Still running, and replayed for the time so far: {}.", counted(running_, "job"));
+    if (const auto running = std::ranges::count_if(facts_, &JobRowFacts::is_running); running > 0)
+      assume("Still running, and replayed for the time so far: {}.", counted(running, "job"));
+    if (repeats_ > 0) {
+      assume("Not counted as jobs: {}, with the id and the submission of another.",
+             counted(repeats_, "repeated row"));
+    }
+    if (const auto& lines = row_.marked_rows(); !lines.empty()) {
+      assume(
+          "Not counted as jobs: {} commented out with #, on {} {}. To keep one, remove the # or "
+          "put its cell in quotes.",
+          counted(std::ssize(lines), "row"), lines.size() == 1 ? "line" : "lines",
+          first_few(lines));
+    }
     if (parts_ > 0)
       assume("Not counted as jobs: {}.", counted(parts_, is_swf_ ? "partial run" : "job step"));
     if (headers_ > 0) assume("Not counted as jobs: {}.", counted(headers_, "repeated header line"));
@@ -302,20 +325,16 @@ class JobRowReader {
   Trace& trace_;
   bool is_sacct_ = table_.format == kSacctFormat;
   bool is_swf_ = table_.format == kSwfFormat;
-  bool has_layouts_ =
-      table_.has(kModel) ||
-      std::ranges::any_of(kLayoutFields, [this](LogField field) { return table_.has(field); });
   RowReader row_ = table_.rows();
   LogCells cells_{table_, row_};
+  JobLabels labels_{table_, cells_, trace_};
 
-  std::vector<int> nodes_;  ///< of each job; 0 if unknown
-  std::map<std::string, int, std::less<>> tenants_;
-  std::map<JobFlags, int> layouts_;
-  std::map<std::string, int> spelt_layouts_;  ///< by their cells, which saves parsing them again
-  std::string spelling_;
-  std::int64_t with_devices_ = 0;  ///< of the jobs that ran
+  std::vector<int> free_texts_;  ///< their columns
+  bool is_in_steps_ = false;
+  std::vector<JobRowFacts> facts_;  ///< of each job
+  std::int64_t with_devices_ = 0;   ///< of the jobs that ran
   std::int64_t without_devices_ = 0;
-  std::int64_t running_ = 0;
+  std::int64_t repeats_ = 0;
   std::int64_t parts_ = 0;
   std::int64_t headers_ = 0;
 };

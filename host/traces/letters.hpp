@@ -22,6 +22,13 @@ namespace podfit::letters {
   return !text.empty() && std::ranges::all_of(text, is_digit);
 }
 
+/// A spreadsheet's "17.0" is "17".
+[[nodiscard]] constexpr std::string_view without_point_zero(std::string_view text) {
+  if (!text.ends_with(".0") && !text.ends_with(",0")) return text;
+  const std::string_view whole = text.substr(0, text.size() - 2);
+  return are_digits(whole) ? whole : text;
+}
+
 /// Whether `text` is `word` in any case.
 [[nodiscard]] constexpr bool spells(std::string_view text, std::string_view word) {
   return std::ranges::equal(text, word, {}, lower, lower);

@@ -32,7 +32,7 @@ constexpr KnownTable kKnownTables[] = {
     {"acme", "gpu_num submit_time start_time end_time duration queue gpu_time", "end=end_time",
      "'duration' is not read, since in Acme's Kalos log it includes the wait."},
     {"philly", "run_time wait_time submit_time gpu_num"},
-    {"podfit", "id submit run_time devices"}};
+    {kOwnTableFormat, "id submit run_time devices"}};
 
 bool has_column(const LogTable& table, std::string_view name) {
   return find_column(table.header, name) >= 0;
@@ -72,9 +72,6 @@ void choose_named_columns(LogTable& table, bool is_overruled) {
   table.format = has_sacct_header(table) ? kSacctFormat : "table";
   table.columns = usual_columns(table.header, table.format == kSacctFormat);
   if (table.format == kSacctFormat) {
-    if (!table.has(LogField::kSubmit)) {
-      table.columns[LogField::kSubmit] = table.columns[LogField::kStart];
-    }
     if (!table.has(LogField::kId)) {
       table.assumed.emplace_back(
           "With no JobID, steps cannot be told from jobs: each row is a job.");
@@ -100,7 +97,7 @@ void check_needed_columns(const LogTable& table) {
     missing.emplace_back("run_time (or start and end)");
   }
   if (!has(LogField::kNodes) && !has(LogField::kDevices) && !has(LogField::kGrantedGres) &&
-      !has(LogField::kAskedDevices)) {
+      !has(LogField::kAskedDevices) && !has(LogField::kAskedGres)) {
     missing.emplace_back("devices (or nodes)");
   }
   if (missing.empty()) return;
@@ -111,10 +108,15 @@ void check_needed_columns(const LogTable& table) {
                                  list_columns(table.header), kSacctCommand));
   }
   if (table.header[0] == "1") {
+    const std::size_t width = table.header.size();
+    if (width < 3) {
+      throw InputError(fmt::format(
+          "has {} columns and no header, but a job needs a submission, a run time and a size",
+          width));
+    }
     throw InputError(fmt::format(
-        "has {} columns and no header. Add one, or give their positions, as in --columns "
-        "submit=2,run_time=3:min,devices=4",
-        table.header.size()));
+        "has {} columns and no header. Add one, or give their positions, as in --columns {}", width,
+        width == 3 ? "submit=1,run_time=2,devices=3" : "submit=2,run_time=3:min,devices=4"));
   }
   throw InputError(fmt::format(
       "is no job log that podfit knows: it has {}; {}. If each row is a job, name them, as in "
@@ -122,20 +124,56 @@ void check_needed_columns(const LogTable& table) {
       lack, list_columns(table.header)));
 }
 
+bool may_count_gpus(const std::string& name) {
+  const std::string bare = bare_name(name);
+  const auto holds = [&](std::string_view word) { return bare.find(word) != std::string::npos; };
+  const auto other_things = {"type", "model", "hour", "time", "sec", "mem", "util"};
+  return holds("gpu") && std::ranges::none_of(other_things, holds);
+}
+
 /// Whole nodes would overstate the jobs of a table that has its GPUs under an unusual name.
 void check_no_unread_gpus(const LogTable& table) {
   const auto has = [&](LogField field) { return table.has(field); };
   if (table.columns[LogField::kNodes].is_chosen || std::ranges::any_of(kDeviceFields, has)) return;
-  for (const std::string& name : table.header) {
-    const std::string bare = bare_name(name);
-    const auto holds = [&](std::string_view word) { return bare.find(word) != std::string::npos; };
-    const auto other_things = {"type", "model", "hour", "time", "sec", "mem", "util"};
-    if (!holds("gpu") || std::ranges::any_of(other_things, holds)) continue;
-    throw InputError(
-        fmt::format("has a column {} that may count GPUs; name it in --columns as devices or as "
-                    "devices_per_node, or name nodes to give each job whole nodes",
-                    quote(name)));
+  const auto unread = std::ranges::find_if(table.header, may_count_gpus);
+  if (unread == table.header.end()) return;
+  throw InputError(
+      fmt::format("has a column {} that may count GPUs; name it in --columns as devices or as "
+                  "devices_per_node, or name nodes to give each job whole nodes",
+                  quote(*unread)));
+}
+
+/// Fills what neither the usual names nor the user gave, with the next best columns.
+void choose_last_resorts(LogTable& table, std::span<const ColumnChoice> choices) {
+  using enum LogField;
+  const auto has = [&](LogField field) { return table.has(field); };
+  const auto is_open = [&](LogField field) {
+    return !has(field) && std::ranges::count(choices, field, &ColumnChoice::field) == 0;
+  };
+  const auto fill = [&](LogField field) {
+    if (is_open(field)) table.columns[field] = vague_column(field, table.header, table.columns);
+  };
+  // Beside a start, "time" is as likely to be the run time.
+  if (!has(kStart) || has_column(table, "timestamp")) fill(kSubmit);
+  if (!has(kStart) || !has(kEnd)) fill(kRunTime);
+  fill(kTimeLimit);
+  if (!has(kNodes) && std::ranges::none_of(kDeviceFields, has) &&
+      std::ranges::none_of(table.header, may_count_gpus)) {
+    fill(kDevices);
   }
+  if (!has(kSubmit) && has(kStart)) {
+    table.columns[kSubmit] = table.columns[kStart];
+    table.assumed.emplace_back("The log has no submissions, so each job arrives at its start.");
+  }
+}
+
+/// People comment rows out, so "#101,0,10,8" is a job only if every id is written so. In sacct's
+/// output, a first column that is no id may hold any text.
+void settle_marked_rows(LogTable& table) {
+  table.syntax.width = table.header.size();
+  const bool starts_with_id = table.columns[LogField::kId].index == 0;
+  table.syntax.reads_marked_rows =
+      starts_with_id ? !table.rows().next() : table.format == kSacctFormat;
 }
 
 /// A unit that is stated for one of a job's three moments serves the others.
@@ -180,10 +218,12 @@ LogTable recognise_log(std::string_view text, std::span<const ColumnChoice> choi
   table.format == kSwfFormat ? choose_swf_columns(table)
                              : choose_named_columns(table, !choices.empty());
   apply_choices(choices, table.header, table.columns);
+  choose_last_resorts(table, choices);
   check_needed_columns(table);
   check_no_unread_gpus(table);
   check_no_twins(table);
   share_unit_of_moments(table.columns);
+  settle_marked_rows(table);
   return table;
 }
 

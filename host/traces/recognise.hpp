@@ -11,6 +11,7 @@
 
 namespace podfit {
 
+inline constexpr std::string_view kOwnTableFormat = "podfit";
 inline constexpr std::string_view kSacctFormat = "sacct";
 inline constexpr std::string_view kSwfFormat = "swf";
 

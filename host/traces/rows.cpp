@@ -24,6 +24,16 @@ bool starts_with_error_value(std::string_view line) {
   return std::ranges::any_of(values, [&](const char* value) { return line.starts_with(value); });
 }
 
+/// Quotes are not heeded, so there may be fewer.
+std::size_t most_cells_in(std::string_view line, char separator) {
+  if (separator != ' ') return std::ranges::count(line, separator) + 1;
+  std::size_t words = 0;
+  for (; !line.empty(); letters::take_while(line, is_padding), ++words) {
+    letters::take_while(line, [](char next) { return !is_padding(next); });
+  }
+  return words;
+}
+
 }  // namespace
 
 std::string_view take_log_line(std::string_view& text) {
@@ -36,20 +46,34 @@ std::string_view take_log_line(std::string_view& text) {
 bool RowReader::next() {
   while (!rest_.empty()) {
     line_ = next_line_++;
-    std::string_view content = rest_;
-    letters::take_while(content, is_padding);
-    if (!content.empty() && syntax_.comment_marks.find(content[0]) != std::string_view::npos &&
-        !starts_with_error_value(content)) {
-      static_cast<void>(take_log_line(rest_));
-      ++comments_;
-      continue;
-    }
+    if (skip_comment()) continue;
     cells_.clear();
     unquoted_.clear();
     syntax_.ruler.empty() ? split() : split_by_ruler();
     if (!std::ranges::all_of(cells_, &std::string_view::empty)) return true;
   }
   return false;
+}
+
+bool RowReader::skip_comment() {
+  std::string_view below = rest_;
+  letters::take_while(below, is_padding);
+  if (below.empty() || syntax_.comment_marks.find(below[0]) == std::string_view::npos ||
+      starts_with_error_value(below)) {
+    return false;
+  }
+  const std::string_view line = take_log_line(below);
+  const bool is_row = syntax_.width > 0 && line[0] == '#' &&
+                      std::ranges::any_of(line, letters::is_digit) &&
+                      most_cells_in(line, syntax_.separator) >= syntax_.width;
+  if (is_row && syntax_.reads_marked_rows && !line.starts_with("# ")) return false;
+  if (is_row) {
+    marked_rows_.push_back(line_);
+  } else {
+    ++comments_;
+  }
+  rest_ = below;
+  return true;
 }
 
 void RowReader::drop_after(std::size_t index, std::size_t count) {

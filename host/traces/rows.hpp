@@ -16,6 +16,9 @@ struct RowSyntax {
   /// The row of dashes under a header of fixed widths. If it is given, it alone says where cells
   /// are.
   std::string_view ruler;
+  /// A marked row starts with '#', like a comment, but has this many cells. 0 if that is unknown.
+  std::size_t width = 0;
+  bool reads_marked_rows = false;
 };
 
 /// Takes a line and its end, of any kind, from the front of `text`.
@@ -36,11 +39,14 @@ class RowReader {
   /// Where the row starts.
   [[nodiscard]] std::int64_t line() const { return line_; }
   [[nodiscard]] std::int64_t comments() const { return comments_; }
+  /// The lines of the marked rows that were passed over, which `comments` leaves out.
+  [[nodiscard]] const std::vector<std::int64_t>& marked_rows() const { return marked_rows_; }
 
   /// Drops the `count` cells after the one at `index`.
   void drop_after(std::size_t index, std::size_t count);
 
  private:
+  bool skip_comment();
   void split();
   void split_by_ruler();
   void skip_padding();
@@ -52,6 +58,7 @@ class RowReader {
   std::int64_t next_line_;
   std::int64_t line_ = 0;
   std::int64_t comments_ = 0;
+  std::vector<std::int64_t> marked_rows_;
   std::vector<std::string_view> cells_;
   std::deque<std::string> unquoted_;  ///< the cells that differ from their text in the file
 };

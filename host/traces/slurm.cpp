@@ -32,6 +32,8 @@ std::optional<SlurmResources> parse_slurm_resources(std::string_view list) {
   double typed_gpus = 0;  // which an untyped count already includes
   while (!list.empty()) {
     std::string_view item = letters::take_item(list, ',');
+    const bool is_per_node = item.starts_with("PER_NODE:");
+    if (is_per_node || item.starts_with("PER_JOB:")) letters::take_item(item, ':');
     if (item.starts_with("gres/") || item.starts_with("gres:")) item.remove_prefix(5);
     const std::string_view name = letters::take_item(item, '=');
     // Old releases print the number of the GRES "gpu" in place of its name.
@@ -42,6 +44,8 @@ std::optional<SlurmResources> parse_slurm_resources(std::string_view list) {
     if (!count) return std::nullopt;
     if (name == "node") {
       found.nodes = *count;
+    } else if (is_per_node) {
+      found.gpus_per_node += *count;
     } else {
       (is_typed ? typed_gpus : found.gpus) += *count;
     }
@@ -50,12 +54,17 @@ std::optional<SlurmResources> parse_slurm_resources(std::string_view list) {
   return found;
 }
 
-bool is_job_step(std::string_view id, std::string_view last_job, bool is_sacct) {
+bool is_job_step(std::string_view id) {
   const std::string_view job = letters::take_item(id, '.');
-  if (id.empty()) return false;
-  if (letters::spells_any(id, {"batch", "extern", "interactive"})) return true;
-  if (letters::are_digits(id)) return is_sacct || job == last_job;
-  return is_sacct && id.find('+') != std::string_view::npos;  // cut short, or of a het job
+  if (job.empty() || !letters::is_digit(job.front())) return false;
+  return letters::spells_any(id, {"batch", "extern", "interactive"}) || letters::are_digits(id) ||
+         id.find('+') != std::string_view::npos;  // cut short, or of a het job
+}
+
+bool is_slurm_free_text(std::string_view name) {
+  return letters::spells_any(
+      name, {"jobname", "submitline", "comment", "admincomment", "systemcomment", "constraints",
+             "extra", "workdir", "stdin", "stdout", "stderr"});
 }
 
 }  // namespace podfit

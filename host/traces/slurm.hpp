@@ -12,18 +12,21 @@ inline constexpr std::string_view kSacctCommand =
 
 struct SlurmResources {
   double gpus = 0;
+  double gpus_per_node = 0;
   double nodes = 0;
 };
 
-/// From a list of TRES, "gres/gpu=8,gres/gpu:a100=8,node=1", or of GRES, "gpu:a100:8". Unset if it
-/// is neither.
+/// From a list of TRES, "gres/gpu=8,gres/gpu:a100=8,node=1", or of GRES, "gpu:a100:8". Counts
+/// are the whole job's, but for "PER_NODE:gpu:8". Unset if it is neither list.
 [[nodiscard]] std::optional<SlurmResources> parse_slurm_resources(std::string_view list);
 
 /// "8", or "2K" for 2,048.
 [[nodiscard]] std::optional<double> parse_slurm_count(std::string_view text);
 
-/// Whether `id` is a step such as "123.batch". "123.0" could be a spreadsheet's 123, so outside
-/// sacct's own output it is a step only if `last_job` is "123".
-[[nodiscard]] bool is_job_step(std::string_view id, std::string_view last_job, bool is_sacct);
+/// Whether `id` is a step in sacct's output, such as "123.batch" or "123.0".
+[[nodiscard]] bool is_job_step(std::string_view id);
+
+/// Whether the column with this bare name holds users' text, in which sacct escapes no separator.
+[[nodiscard]] bool is_slurm_free_text(std::string_view name);
 
 }  // namespace podfit

@@ -57,6 +57,8 @@ Trace parse_trace(std::string_view text, std::string_view name, const TraceOptio
 }
 
 Trace read_trace(const std::filesystem::path& path, const TraceOptions& options) {
+  if (path == "-")
+    return parse_trace(read_standard_input(kMostLogBytes), "standard input", options);
   return parse_trace(read_text(path, kMostLogBytes), path.string(), options);
 }
 

@@ -98,7 +98,15 @@ class WorkloadDraws {
   const StatedKeys& keys_of_row(const TraceJob& job) {
     require_range("its layout", job.layout, 0, static_cast<int>(trace_.layouts.size()) - 1);
     const std::filesystem::path folder = std::filesystem::path(trace_.source).parent_path();
-    return row_keys_.try_emplace(job.layout, trace_.layouts[job.layout], folder).first->second;
+    const JobFlags& keys = trace_.layouts[job.layout];
+    try {
+      return row_keys_.try_emplace(job.layout, keys, folder).first->second;
+    } catch (const InputError& error) {
+      const auto model = keys.find("model");
+      if (model == keys.end() || may_name_model(model->second, folder)) throw;
+      throw InputError(
+          fmt::format("{} (to ignore the column, give --columns model=)", error.what()));
+    }
   }
 
   /// Every entry that covers the size is checked, so that no error depends on the seed.

@@ -75,6 +75,23 @@ StatedKeys::StatedKeys(JobFlags keys, const std::filesystem::path& folder)
   });
 }
 
+bool is_built_in_model(const std::string& name) {
+  return find_preset(name) || find_small_model(name);
+}
+
+std::optional<std::filesystem::path> model_file(const std::string& name,
+                                                const std::filesystem::path& folder) {
+  std::error_code absent;
+  std::filesystem::path file = folder / name;
+  if (std::filesystem::is_directory(file, absent)) file /= "config.json";
+  return std::filesystem::exists(file, absent) ? std::optional(file) : std::nullopt;
+}
+
+bool may_name_model(const std::string& name, const std::filesystem::path& folder) {
+  return name.ends_with(".json") || name.starts_with("./") || name.starts_with("../") ||
+         is_built_in_model(name) || model_file(name, folder);
+}
+
 JobFlags read_stated_keys(const JsonValue& object, const std::filesystem::path& folder) {
   JobFlags keys;
   ModelJob checked;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
+#include <string>
 #include <string_view>
 
 #include "formats/json.hpp"
@@ -29,6 +31,16 @@ class StatedKeys {
 /// Other members are left to the caller.
 [[nodiscard]] JobFlags read_stated_keys(const JsonValue& object,
                                         const std::filesystem::path& folder);
+
+/// Whether `name` is a preset or one of the rule's own models.
+[[nodiscard]] bool is_built_in_model(const std::string& name);
+
+/// The file that is read for the model `name`, if any.
+[[nodiscard]] std::optional<std::filesystem::path> model_file(const std::string& name,
+                                                              const std::filesystem::path& folder);
+
+/// Whether `name` is built in, or has a file, or is at least spelt as the path of one.
+[[nodiscard]] bool may_name_model(const std::string& name, const std::filesystem::path& folder);
 
 /// Why `ranks` and `ranks_per_node` cannot be stated.
 inline constexpr std::string_view kRanksRule =

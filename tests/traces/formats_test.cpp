@@ -7,6 +7,7 @@ namespace podfit {
 namespace {
 
 using ::testing::HasSubstr;
+using ::testing::Not;
 
 constexpr std::string_view kSacctLog =
     R"(JobID|JobName|Account|Submit|Start|End|Elapsed|Timelimit|NNodes|AllocTRES|NodeList|State
@@ -43,13 +44,47 @@ TEST(Sacct, ReadsRawColumnsAndAClosingBar) {
   EXPECT_EQ(trace.jobs[0].estimate, 120'000);
 }
 
-TEST(Sacct, TakesGrantedGresForTheJobAndRequestedGresForEachNode) {
+TEST(Sacct, TakesGresForTheWholeJobUnlessItSaysPerNode) {
   EXPECT_EQ(jobs_of("JobID|Submit|Elapsed|NNodes|AllocGRES|ReqGRES\n"
                     "1|0|00:00:01|2|gpu:v100:8|gpu:4\n"
-                    "4|0|00:00:01|1|7696487:2|\n"
-                    "2|0|00:00:01|2||gpu:2\n"
-                    "3|0|00:00:01|1K||gpu\n"),
-            "1 0+1 x8; 4 0+1 x2; 2 0+1 x4; 3 0+1 x1024");
+                    "2|0|00:00:01|1|7696487:2|\n"
+                    "3|0|00:00:01|2||gpu:8\n"
+                    "4|0|00:00:01|2||PER_JOB:gpu:v100:6\n"
+                    "5|0|00:00:01|1K||PER_NODE:gpu:2\n"),
+            "1 0+1 x8; 2 0+1 x2; 3 0+1 x8; 4 0+1 x6; 5 0+1 x2048");
+}
+
+TEST(Sacct, CountsAJobOnceInExportsThatOverlap) {
+  const std::string header = "JobID|Submit|Start|Elapsed|AllocTRES|State\n";
+  const Trace trace = trace_of(header +
+                               "1|10|11|00:05|gres/gpu=1|RUNNING\n"
+                               "2|20|Unknown|00:00||PENDING\n"
+                               "3|30|31|00:01|gres/gpu=1|REQUEUED\n" +
+                               header +
+                               "1|10|11|00:09|gres/gpu=1|COMPLETED\n"
+                               "2|20|25|00:07|gres/gpu=2|COMPLETED\n"
+                               "3|30|40|00:02|gres/gpu=1|REQUEUED\n"
+                               "3|50|60|00:03|gres/gpu=1|COMPLETED\n");
+  EXPECT_EQ(jobs_of(trace), "1 0+9 x1; 2 10+7 x2; 3 20+1 x1; 3 20+2 x1; 3 40+3 x1");
+  EXPECT_THAT(assumptions_of(trace), HasSubstr("2 repeated rows"));
+  EXPECT_THAT(assumptions_of(trace), Not(HasSubstr("Still running")));
+  EXPECT_EQ(jobs_of("id,submit,run_time,devices\na,0,1,1\na,0,1,1"), "a 0+1 x1; a 0+1 x1");
+}
+
+TEST(Sacct, RefusesABarThatCouldShiftAColumn) {
+  const std::string row = "1|a|b|lab|c|0|00:01|1\n";
+  EXPECT_THAT(trace_error("JobID|JobName|Account|Comment|Submit|Elapsed|NNodes\n" + row),
+              HasSubstr("line 2: has a '|' in 'JobName' or in 'Comment', so column 'Account'"));
+  EXPECT_EQ(trace_of("JobID|JobName|Comment|Account|Submit|Elapsed|NNodes\n1|a|b|c|lab|0|00:01|1")
+                .tenants.at(0),
+            "lab");
+}
+
+TEST(Sacct, SaysWhichAccountsWereCutShort) {
+  EXPECT_THAT(assumptions_of(trace_of("JobID    Account Submit Elapsed NNodes\n"
+                                      "----- ---------- ------ ------- ------\n"
+                                      "1     research-+      0   00:01      1\n")),
+              HasSubstr("may stand for several tenants: 'research-+'"));
 }
 
 TEST(Sacct, ReadsFixedWidthsButNoValueThatWasCutShort) {

@@ -51,7 +51,7 @@ TEST(Table, IsTheSameHoweverItIsSaved) {
            "# id,submit,run_time,devices\na,0,1234.5,8\n"s,
            "id,submit_hour,submit_time,durationMs,gpus\na,x,0,1234500,8\n"s,
            "id,submit,Run time (min),nodes,gpus_per_node\na,0,20.575,2,4\n"s,
-           "id,submit,start,end,nodes\na,0,0,1234.5,1\na.batch,0,0,1,1\na.0,0,0,1,1\n"s,
+           "id,submit,start,end,nodes\na,0,0,1234.5,1\n"s,
        }) {
     EXPECT_EQ(jobs_of(read_trace(folder.write("log", text))), "a 0+1234.5 x8") << text;
   }
@@ -68,6 +68,47 @@ TEST(Table, KnowsJobsThatNeverRan) {
   EXPECT_EQ(jobs_of("id,submit,start,end,gpus\n"
                     "a,1700000000,,,1\nb,1700000001,0,0,1\nc,1700000002,1700000003,NaT,1\n"),
             "a 0 never ran; b 1 never ran; c 2 no run time");
+}
+
+TEST(Table, TakesOnlySlurmsOwnPatternForSteps) {
+  EXPECT_EQ(jobs_of(plain_table("1,0,1,1\n1.1,0,2,1\nsweep,0,3,1\nsweep.batch,0,4,1")),
+            "1 0+1 x1; 1.1 0+2 x1; sweep 0+3 x1; sweep.batch 0+4 x1");
+  EXPECT_EQ(jobs_of(plain_table("7,0,1,1\n7.batch,0,1,1\n7.0,0,1,1\n8,0,2,1\n8.1,0,3,1")),
+            "7 0+1 x1; 8 0+2 x1; 8.1 0+3 x1");
+}
+
+TEST(Table, NamesRowsThatAreCommentedOutUnlessEveryIdHasTheMark) {
+  const std::string log = plain_table("#101,0,10,8\n# a note\n#102,1,10,8\n");
+  EXPECT_EQ(jobs_of(log), "#101 0+10 x8; #102 1+10 x8");
+  const Trace trace = trace_of(log + "\"#103\",2,10,8");
+  EXPECT_EQ(jobs_of(trace), "#103 0+10 x8");
+  EXPECT_THAT(assumptions_of(trace), HasSubstr("2 rows commented out with #, on lines 2, 4."));
+  EXPECT_THAT(assumptions_of(trace_of("#0,10,8\n1,10,8", "submit=1,run_time=2,devices=3")),
+              HasSubstr("on line 1."));
+  EXPECT_EQ(jobs_of("JobName|JobID|Submit|Elapsed|NNodes\n#a|1|0|00:01|1"), "1 0+1 x8");
+}
+
+TEST(Table, TakesAVagueNameForLackOfABetterOne) {
+  for (const char* log : {"time,hours,size\n0,2,8", "timestamp,minutes,gpus\n0,120,8",
+                          "start,end,gpus\n0,7200,8", "start,end,time,gpus\n0,7200,x,8",
+                          "submit,time,duration,hours,size,gpus\n0,x,7200,x,x,8"}) {
+    EXPECT_EQ(jobs_of(log), "2 0+7200 x8") << log;
+  }
+  EXPECT_THAT(assumptions_of(trace_of("start,end,gpus\n0,1,8")), HasSubstr("arrives at its start"));
+  const std::string limited = "submit,seconds,gpus,limit\n0,10,8,60";
+  EXPECT_EQ(trace_of(limited).jobs[0].estimate, 60'000);
+  EXPECT_EQ(trace_of(limited, "time_limit=").jobs[0].estimate, 0);
+  EXPECT_THAT(trace_error("submit,hours,minutes,gpus\n0,1,30,8"), HasSubstr("for run_time"));
+  EXPECT_THAT(trace_error("submit,hours,size,gpu_req\n0,1,30,8"), HasSubstr("for devices"));
+}
+
+TEST(Table, IgnoresAnUnknownModelUnlessTheColumnIsMeantForUs) {
+  const std::string log = "submit,duration,gpus,model\n0,1,8,A100\n1,1,8,Mixtral-8x7B";
+  const Trace trace = trace_of(log);
+  EXPECT_EQ(trace.jobs[0].layout, -1);
+  EXPECT_EQ(trace.layouts.at(trace.jobs[1].layout).at("model"), "Mixtral-8x7B");
+  EXPECT_THAT(assumptions_of(trace), HasSubstr("the models 'A100'"));
+  EXPECT_EQ(trace_of(log, "model=model").layouts.at(0).at("model"), "A100");
 }
 
 TEST(Table, MakesUsersTextValid) {
@@ -117,7 +158,7 @@ TEST(Table, SaysWhyAFileIsNoLog) {
            {"\x1f\x8b\x08", "compressed with gzip"},
            {"{\"jobs\": []}", "is JSON"},
            {"when,length,gpus\n1,2,3", "its columns are 'when', 'length', 'gpus'. If each row is"},
-           {"1,2,3\n", "has 3 columns and no header"},
+           {"1,2,3\n", "--columns submit=1,run_time=2,devices=3"},
            {"submit,duration,gpus,gpus\n1,2,3,4", "has two columns named 'gpus'"},
            {"submit,duration,nodes,gpu_req\n1,2,3,4", "'gpu_req' that may count GPUs"},
        }) {
@@ -154,6 +195,40 @@ TEST(Dates, TakeTheirOrderFromTheWholeLogOrAreRefused) {
       trace_error(log + "c,13/02/2024,1,1\nd,02/13/2024,1,1"),
       HasSubstr("line 5, column 'submit': '02/13/2024' does not have the day first, as line 4"));
   EXPECT_THAT(trace_error(plain_table("a,45122.5,1,1")), HasSubstr("spreadsheet's count of days"));
+}
+
+std::string dated_table(std::initializer_list<const char*> dates) {
+  return plain_table(fmt::format("a,{},1,1", fmt::join(dates, ",1,1\na,")));
+}
+
+TEST(Dates, AreADayApartWhereverTheirYearStands) {
+  for (const auto& [first, second] : {std::pair{"24/01/31", "24/02/01"},
+                                      {"24-01-15", "24-01-16"},
+                                      {"15.07.23", "16.07.23"},
+                                      {"7/15/23", "7/16/23"},
+                                      {"31-Jul-23", "01-Aug-23"},
+                                      {"23-Jul-31", "23-Aug-01"},
+                                      {"15.07.23 00:00", "15.07.23 24:00"},
+                                      {"2024013123", "2024020123"},
+                                      {"202401312359", "202402012359"},
+                                      {"20240131.0", "20240201.0"}}) {
+    EXPECT_EQ(jobs_of(dated_table({first, second})), "a 0+1 x1; a 86400+1 x1") << first;
+  }
+  EXPECT_THAT(assumptions_of(trace_of(dated_table({"24/01/31", "24/02/01"}))),
+              HasSubstr("the year first, since another order spreads them over years"));
+  const std::string open = dated_table({"23/03/24", "24/03/23"});
+  EXPECT_THAT(trace_error(open), HasSubstr("line 2, column 'submit': '23/03/24' is ambiguous"));
+  EXPECT_EQ(trace_of(open, "submit=submit:ymd").jobs[0].line, 2);
+  EXPECT_EQ(trace_of(open, "submit=submit:dmy").jobs[0].line, 3);
+}
+
+TEST(Dates, DoNotChangeTheirReadingForOneSlip) {
+  EXPECT_THAT(trace_error(dated_table({"29.06.23", "30.06.23", "31.06.23"})), HasSubstr("line 4,"));
+  for (const char* slip : {"20231345", "2023717", "2023O717"}) {
+    EXPECT_THAT(trace_error(dated_table({"20230715", slip, "20230716"})), HasSubstr("line 3,"));
+  }
+  EXPECT_EQ(jobs_of(dated_table({"20230714", "20230744", "20230750"})),
+            "a 0+1 x1; a 30+1 x1; a 36+1 x1");
 }
 
 TEST(Columns, NameAnyTable) {

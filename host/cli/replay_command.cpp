@@ -69,6 +69,11 @@ std::string how_to_resume(const ReplayOptions& options) {
 
 void run_replay(const Arguments& arguments, const Console& console) {
   const std::string trace_file = arguments.required("trace");
+  for (const char* other : {"cluster", "state"}) {
+    if (trace_file == "-" && arguments.text(other) == "-") {
+      throw InputError(fmt::format("--trace and --{} cannot both be standard input", other));
+    }
+  }
   const ReplayOutput output(arguments);
   const std::vector<ReplayOptions> settings = read_replay_options(arguments);
   Solver solver(read_threads(arguments));
@@ -76,6 +81,7 @@ void run_replay(const Arguments& arguments, const Console& console) {
   const Trace trace = read_trace(trace_file, {.columns = arguments.text("columns").value_or(""),
                                               .devices_per_node = cluster.usual_node_size()});
   check_quota_tenants(settings.front(), trace);
+  output.check_spares_models(trace, settings.front().mix);
 
   const InterruptGuard guard;
   std::vector<ReplayResult> results(settings.size());

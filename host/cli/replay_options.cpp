@@ -111,7 +111,7 @@ std::vector<OptionGroup> replay_option_groups() {
       {"Trace",
        {{"trace", "FILE",
          "Slurm's sacct output, the Standard Workload Format, a Philly, Helios or ALCF table, or "
-         "any CSV"},
+         "any CSV; - is standard input"},
         {"columns", "KEY=COLUMN,...",
          "Where a table has what, such as submit=created,run_time=minutes:min,devices=gpus"},
         {"mix", "FILE", "The models that jobs of each size train (default: a seeded rule)"},

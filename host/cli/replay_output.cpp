@@ -17,6 +17,7 @@
 #include "outcomes/readable.hpp"
 #include "outcomes/report.hpp"
 #include "podfit/error.hpp"
+#include "workloads/stated_keys.hpp"
 
 namespace podfit {
 namespace {
@@ -91,6 +92,22 @@ ReplayOutput::ReplayOutput(const Arguments& arguments)
       report_file_(replay_file(arguments, "report")) {
   if (!format_ && arguments.text("out") == "-") format_ = Format::kJson;
   static_cast<void>(ReportFile(arguments));  // It refuses to replace a file that is no page.
+}
+
+void ReplayOutput::check_spares_models(const Trace& trace, const JobMix& mix) const {
+  const auto check = [&](const JobFlags& keys, const std::filesystem::path& source) {
+    const auto model = keys.find("model");
+    if (model == keys.end()) return;
+    const auto config = model_file(model->second, source.parent_path());
+    for (const auto& [option, file] :
+         {std::pair{"out", &totals_file_}, {"jobs-out", &jobs_file_}, {"report", &report_file_}}) {
+      if (!config || !*file || !would_replace(**file, *config)) continue;
+      throw InputError(fmt::format("--{} would overwrite {}, a model that {} names", option,
+                                   quote((*file)->string()), quote(source.string())));
+    }
+  };
+  for (const JobFlags& layout : trace.layouts) check(layout, trace.source);
+  for (const JobMix::Entry& entry : mix.entries) check(entry.keys, mix.source);
 }
 
 void ReplayOutput::deliver(const Cluster& cluster, std::span<const Replayed> replays,

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <csignal>
 #include <cstdint>
+#include <iostream>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -123,6 +124,26 @@ TEST_F(ReplayCommand, AMistakeIsNamedAndNoInputIsOverwritten) {
     expect_refusal(replay + ' ' + options, message);
   }
   EXPECT_EQ(contents_of("log.csv"), kSmallLog);
+}
+
+TEST_F(ReplayCommand, NoModelIsOverwritten) {
+  folder.write("config.json", R"({"model_type": "llama", "hidden_size": 1024, "vocab_size": 32000,
+      "num_hidden_layers": 8, "num_attention_heads": 8, "intermediate_size": 4096})");
+  folder.write("mix.json", R"({"entries": [{"model": "config.json"}]})");
+  folder.write("own.csv", "id,submit,run_time,devices,model\na,0,1,8,A100\nb,0,1,8,.\n");
+  expect_refusal(replay + " --mix mix.json --out config.json", "a model that 'mix.json' names");
+  const std::string own = "replay --trace own.csv --cluster two.json";
+  expect_refusal(own + " --jobs-out config.json", "a model that 'own.csv' names");
+  expect_refusal(own, "--columns model=");
+}
+
+TEST_F(ReplayCommand, TheTraceMayBeStandardInput) {
+  std::stringbuf log("time,hours,size\n0,1,8\n");
+  std::streambuf* const usual = std::cin.rdbuf(&log);
+  EXPECT_THAT(output_of("replay --trace - --cluster two.json"),
+              testing::HasSubstr("standard input"));
+  std::cin.rdbuf(usual);
+  expect_refusal("replay --trace - --cluster -", "cannot both be standard input");
 }
 
 TEST_F(ReplayCommand, AllOfPhillyIsPlacedForLessThanFirstFit) {

@@ -29,6 +29,7 @@ ReplayReport run_replay(Solver& solver, const ReplayInputs& inputs, const Search
       {.columns = inputs.options.columns, .devices_per_node = inputs.cluster->usual_node_size()});
   ReplayOptions options = inputs.options.replay;
   refuse_unknown_tenants(options, trace);
+  if (inputs.options.presets_only) check_only_presets(trace);
   if (inputs.options.mix) options.mix = read_mix(*inputs.options.mix);
   options.search = search;
   options.search.on_progress = nullptr;

@@ -1,2 +1,2 @@
 podfit_component(requests COLD SOURCES parts.cpp replay.cpp
-  USES podfit_import podfit_results podfit_traces)
+  USES podfit_import podfit_replay podfit_results podfit_traces)

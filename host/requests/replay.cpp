@@ -1,10 +1,15 @@
 #include "requests/replay.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <cmath>
 
 #include "core/text.hpp"
 #include "outcomes/json.hpp"
 #include "requests/parts.hpp"
+#include "traces/columns.hpp"
+#include "workloads/stated_keys.hpp"
 
 namespace podfit {
 namespace {
@@ -65,7 +70,7 @@ std::optional<std::filesystem::path> path_under(const JsonValue& object, std::st
 ReplayRequestOptions read_replay_request(const JsonValue& object) {
   object.allow_keys({"columns", "mix", "load", "queue", "backfill_depth", "estimates", "policy",
                      "effort", "backend", "seed", "slowdown", "objective", "hardware", "patience",
-                     "quotas", "mtbf", "repair_time", "checkpoint"});
+                     "quotas", "mtbf", "repair_time", "checkpoint", "presets_only"});
   const RequestOptions shared = read_search_keys(object);
   ReplayRequestOptions request{.replay = {.search = shared.search,
                                           .hardware = shared.hardware,
@@ -80,7 +85,23 @@ ReplayRequestOptions read_replay_request(const JsonValue& object) {
   }
   if (const auto slowdown = object.find("slowdown")) request.replay.slowdown = slowdown->boolean();
   if (const auto columns = object.find("columns")) request.columns = columns->string();
+  static_cast<void>(parse_column_choices(request.columns));
+  if (const auto only = object.find("presets_only")) request.presets_only = only->boolean();
+  validate(request.replay);
   return request;
+}
+
+void check_only_presets(const Trace& trace) {
+  for (int layout = 0; layout < std::ssize(trace.layouts); ++layout) {
+    const auto model = trace.layouts[layout].find("model");
+    if (model == trace.layouts[layout].end() || is_built_in_model(model->second)) continue;
+    const auto job = std::ranges::find(trace.jobs, layout, &TraceJob::layout);
+    if (job == trace.jobs.end()) continue;
+    throw InputError(
+        fmt::format("{}: line {}: the model {} is no preset, and no config.json is read here; name "
+                    "a preset, or ignore the column with the columns 'model='",
+                    trace.source, job->line, quote(model->second)));
+  }
 }
 
 }  // namespace podfit

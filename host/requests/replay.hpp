@@ -15,8 +15,13 @@ struct ReplayRequestOptions {
   ReplayOptions replay;  ///< with no mix
   std::string columns;
   std::optional<std::filesystem::path> mix;
+  bool presets_only = false;
 };
 
+/// Throws InputError for whatever is wrong with any cluster and trace.
 [[nodiscard]] ReplayRequestOptions read_replay_request(const JsonValue& object);
+
+/// For `presets_only`. Throws InputError, naming the line, for a model that is not built in.
+void check_only_presets(const Trace& trace);
 
 }  // namespace podfit

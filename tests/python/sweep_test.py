@@ -151,6 +151,9 @@ class Mistakes(SweepCase):
             ({"load": float("inf")}, "load: Infinity"),
             ({"seed": []}, "seed: the list is empty"),
             ({"load": [1, -1]}, "load: must be above 0"),
+            ({"load": [1, 1e-9]}, "the load is 1e-09"),
+            ({"columns": "bogus=x"}, "unknown key 'bogus'"),
+            ({"mtbf": ["9h", "2h"], "repair_time": ["1h", "3h"]}, "longer than its repair time"),
             ({"trace": None}, "lacks the key 'trace'"),
             ({"trace": "absent*"}, "trace: there is no file"),
             ({"trace": 7}, "trace: must be a path, not 7"),
@@ -167,6 +170,23 @@ class Mistakes(SweepCase):
                 self.assertIn("sweep.json: replay[1]: ", str(raised.exception))
                 self.assertIn(words, str(raised.exception))
         self.assertFalse(self.out.exists())
+
+    def test_a_trace_names_only_presets(self):
+        config = self.saved("config.json", {})
+        for model, status in [(config, "failed"), ("config.json", "failed"), ("A100", "done")]:
+            rows = f"submit,duration,gpus,model\n0,1,64,Mixtral-8x7B\n1,1,8,{model}\n"
+            (self.folder / "own.csv").write_text(rows)
+            (row,) = self.sweep(replay=REPLAY | {"trace": "own.csv"})
+            self.assertEqual(row.status, status, row.message)
+            if status == "failed":
+                self.assertRegex(row.message, r"^own\.csv: line 3: .* is no preset")
+
+    def test_the_table_replaces_no_input(self):
+        self.out = self.folder
+        shutil.copy(TRACE, self.folder / "results.csv")
+        with self.assertRaisesRegex(podfit.InputError, "would overwrite the input"):
+            self.sweep(replay=REPLAY | {"trace": "*.csv"})
+        self.assertEqual((self.folder / "results.csv").read_text(), Path(TRACE).read_text())
 
     def test_text_that_is_no_sweep(self):
         for text, words in [

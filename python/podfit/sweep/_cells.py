@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 from .._native import build_info
@@ -52,6 +53,7 @@ class Cell:
 class Grid:
     cells: list[Cell]
     inputs: Mapping[str, Input]  # by digest
+    files: Set[Path]  # that were read for it
 
 
 @dataclass(frozen=True)

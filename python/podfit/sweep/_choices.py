@@ -63,6 +63,7 @@ class Folder:
 
     def __init__(self, path: Path) -> None:
         self._path = path
+        self.named: set[Path] = set()  # every path so far
 
     def choices(self, key: str, value: Any) -> list[Choice]:
         """More than one for a pattern or a folder of cases."""
@@ -75,7 +76,7 @@ class Folder:
             case "cases":
                 return [case for name in self._names(value) for case in self._cases(name)]
             case "job" if isinstance(value, dict):
-                return [Choice({key: value}, {key: _job_input(value, self._path)})]
+                return [Choice({key: value}, {key: self._job_input(value, self._path)})]
             case "job":
                 return [Choice({key: name}, {key: self._job(name)}) for name in self._names(value)]
             case "mix":
@@ -87,7 +88,9 @@ class Folder:
     def _at(self, name: object) -> Path:
         if not isinstance(name, str) or not name or "\0" in name:
             raise InputError(f"must be a path, not {shown(name)}")
-        return self._path / os.path.expanduser(name)
+        path = self._path / os.path.expanduser(name)
+        self.named.add(path)
+        return path
 
     def _names(self, pattern: Any) -> list[str]:
         if os.path.exists(self._at(pattern)):
@@ -127,7 +130,16 @@ class Folder:
     def _job(self, name: str) -> Input:
         path = self._at(name)
         Job(path)  # Its errors name the file and the place.
-        return _job_input(read_document(path), path.parent)
+        return self._job_input(read_document(path), path.parent)
+
+    def _job_input(self, keys: Mapping[str, Any], folder: Path) -> Input:
+        """With the contents of the model's config.json in the place of its path."""
+        job = dict(keys)
+        if config := _config_of(job.get("model"), folder):
+            self.named.add(config)
+            job["model"] = read_document(config)
+        Job(**job)
+        return Input("job", json.dumps(job).encode())
 
     def _cases(self, name: str) -> Iterator[Choice]:
         def is_case(case: str) -> bool:
@@ -156,12 +168,3 @@ def _config_of(model: object, folder: Path) -> Path | None:
         return None
     config = folder / model / "config.json" if os.path.isdir(folder / model) else folder / model
     return config if os.path.isfile(config) else None
-
-
-def _job_input(keys: Mapping[str, Any], folder: Path) -> Input:
-    """With the contents of the model's config.json in the place of its path."""
-    job = dict(keys)
-    if config := _config_of(job.get("model"), folder):
-        job["model"] = read_document(config)
-    Job(**job)
-    return Input("job", json.dumps(job).encode())

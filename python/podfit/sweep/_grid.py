@@ -35,18 +35,19 @@ def read_grid(path: Path) -> Grid:
     text = read_file(path).decode(errors="replace")
     cells: list[Cell] = []
     inputs: dict[str, Input] = {}
+    folder = Folder(path.parent)
     with blame(str(path)):
         for kind, given in checked_keys(_parse(text), list(_KEYS)).items():
             tables = given if isinstance(given, list) else [given]
             for index, table in enumerate(tables):
                 with blame(f"{kind}[{index}]" if len(tables) > 1 else kind):
-                    axes = _read_axes(kind, table, Folder(path.parent))
+                    axes = _read_axes(kind, table, folder)
                     cells += _cells_of(kind, axes, _MOST_CELLS - len(cells))
                 for choice in itertools.chain(*axes.values()):
                     inputs.update((each.digest, each) for each in choice.inputs.values())
         if not cells:
             raise InputError("has no cell; add a [replay] or a [bench] table")
-    return Grid(cells, inputs)
+    return Grid(cells, inputs, {path, *folder.named})
 
 
 def _parse(text: str) -> Any:
@@ -93,11 +94,9 @@ def _read_axes(kind: str, table: object, folder: Folder) -> dict[str, list[Choic
 def _cells_of(kind: str, axes: Mapping[str, list[Choice]], room: int) -> list[Cell]:
     if math.prod(map(len, axes.values())) > room:
         raise InputError(f"a sweep has at most {_MOST_CELLS:,} cells")
-    firsts = [axis[0] for axis in axes.values()]
-    for position, axis in enumerate(axes.values()):
-        for choice in axis:
-            _check_options(kind, [*firsts[:position], choice, *firsts[position + 1 :]])
-    return [_cell_of(kind, choices) for choices in itertools.product(*axes.values())]
+    cells = [_cell_of(kind, choices) for choices in itertools.product(*axes.values())]
+    _check_options(kind, (cell.task.options for cell in cells))
+    return cells
 
 
 def _cell_of(kind: str, choices: Iterable[Choice]) -> Cell:
@@ -116,16 +115,18 @@ def _cell_of(kind: str, choices: Iterable[Choice]) -> Cell:
     return Cell(labels, Task(kind, inputs, options))
 
 
-def _check_options(kind: str, choices: list[Choice]) -> None:
-    """The library reads the options when a request is made, and the inputs only when it runs."""
-    options = _cell_of(kind, choices).task.options
+def _check_options(kind: str, combinations: Iterable[Mapping[str, Any]]) -> None:
+    """The library checks the options when a request is made, and the inputs only when it runs."""
     cluster = {"devices_per_node": 1, "pods": [{"name": "pod", "nodes": "node"}]}
-    request: Request[Result] = (
-        ReplayRequest(cluster, "trace", **options)
-        if kind == "replay"
-        else PlaceRequest(cluster, {"ranks": 1, "traffic": []}, **options)
-    )
-    try:
-        request._prepare(Inputs())
-    except InputError as error:
-        raise InputError(str(error).removeprefix("options: ")) from None
+    job = {"ranks": 1, "traffic": []}
+    inputs = Inputs()
+    for options in {repr(each): each for each in combinations}.values():
+        request: Request[Result] = (
+            ReplayRequest(cluster, "trace", **options)
+            if kind == "replay"
+            else PlaceRequest(cluster, job, **options)
+        )
+        try:
+            request._prepare(inputs)
+        except InputError as error:
+            raise InputError(str(error).removeprefix("options: ")) from None

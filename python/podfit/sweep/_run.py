@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import pathlib
 from collections.abc import Callable, Generator, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -66,6 +66,8 @@ def run_sweep(
     workers, threads = _positive(workers, "workers"), _positive(threads, "threads")
     grid = read_grid(pathlib.Path(file))
     folder = default_folder(file) if out is None else pathlib.Path(out)
+    table = folder / "results.csv"
+    _check_is_no_input(table, grid)
     store = Store(folder)
 
     # Equal cells share a task.
@@ -98,8 +100,15 @@ def run_sweep(
             finish(task, outcome, was_saved=False)
 
     ordered = [rows[position] for position in range(len(rows))]
-    write_atomically(folder / "results.csv", csv_text(ordered))
+    write_atomically(table, csv_text(ordered))
     return ordered
+
+
+def _check_is_no_input(output: pathlib.Path, grid: Grid) -> None:
+    for file in grid.files:
+        with suppress(OSError):  # One of the two does not exist.
+            if output.samefile(file):
+                raise InputError(f"the table would overwrite the input {file}; give another --out")
 
 
 def _positive(count: int | None, name: str) -> int | None:

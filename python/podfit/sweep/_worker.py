@@ -52,9 +52,10 @@ class Worker:
         with ExitStack() as files:
             trace_path = files.enter_context(_as_file(trace))
             mix_path = files.enter_context(_as_file(mix)) if mix else None
-            details = self._solver.replay(
-                self._cluster(cluster.contents), trace_path, **{**options, "mix": mix_path}
-            ).details
+            # A cell's key does not cover a config.json that the trace names.
+            keys: dict[str, Any] = {**options, "mix": mix_path, "presets_only": True}
+            read = self._cluster(cluster.contents)
+            details = self._solver.replay(read, trace_path, **keys).details
         details["trace"]["source"] = trace.name
         details["settings"]["mix"] = mix.name if mix else None
         return details

@@ -5,6 +5,7 @@
 #include <iterator>
 #include <utility>
 
+#include "core/ratio.hpp"
 #include "podfit/error.hpp"
 #include "podfit/place_for_time.hpp"
 #include "replay/digest.hpp"
@@ -15,6 +16,8 @@ namespace {
 
 /// One part in this many of an iteration.
 constexpr Nanoseconds kClearGain = 200;
+/// With this, twice the Pods must shorten an iteration by an eighth.
+constexpr std::int64_t kPodsBallast = 6;
 
 TaskPods pods_holding(std::span<const NodeId> nodes) {
   TaskPods pods(nodes.size());
@@ -121,14 +124,18 @@ TaskPods Placer::for_time(const Workload& workload, std::span<const Offer> offer
   const auto tasks = static_cast<int>(drafts.front().size());
   drafts.push_back(search_in(workload, quietest(nearby, tasks, uplinks_), options_.search).pods);
 
-  // More bytes or roomier Pods are a loss to other jobs, so a later draft must be clearly quicker.
-  std::pair<Nanoseconds, TaskPods> best;
+  // More Pods, roomier Pods and more bytes are a loss to other jobs, so they must buy a clear gain.
+  const std::int64_t ballast = kPodsBallast * std::ssize(offers_for(drafts.front()));
+  std::pair<std::int64_t, TaskPods> best;
   const auto duty_at = [&](int pod) { return uplinks_.duty_at(pod); };
   for (const TaskPods& draft : drafts) {
     for (const TaskPods& pods :
          {relodged(vacancies_, draft), relodged(vacancies_, draft, duty_at), draft}) {
-      const Nanoseconds time = uplinks_.iteration(uplinks_.footprint_of(workload, pods), false);
-      if (best.second.empty() || time < best.first - best.first / kClearGain) best = {time, pods};
+      const JobFootprint footprint = uplinks_.footprint_of(workload, pods);
+      const std::int64_t burden =
+          times_ratio(uplinks_.iteration(footprint, false), ballast + footprint.pods, ballast);
+      if (best.second.empty() || burden < best.first - best.first / kClearGain)
+        best = {burden, pods};
     }
   }
   return best.second;

@@ -6,7 +6,9 @@
 
 #include "podfit/error.hpp"
 #include "podfit/evaluate.hpp"
+#include "replay/floor.hpp"
 #include "replay/pod_picks.hpp"
+#include "replay/reservation.hpp"
 #include "replay/scenes.hpp"
 
 namespace podfit {
@@ -147,6 +149,53 @@ TEST(ReplayProperties, BackfillNeverDelaysTheHead) {
     }
   }
   EXPECT_GT(backfilled, 500);
+}
+
+// Jobs start with any estimate, and end early or late.
+TEST(ReplayProperties, AKeptReservationEqualsANewOne) {
+  int moves_earlier = 0;
+  for (std::uint64_t seed = 0; seed < 30; ++seed) {
+    Random random(seed);
+    const Cluster cluster = random_floor(random);
+    const Trace trace = random_trace(random, 80);
+    const ReplayOptions options{.search = {.policy = Policy::kFirstFit}};
+    ReplayResult result = replayed(cluster, trace, options);
+    Solver solver(1);
+    Journal journal({});
+    Floor floor(solver, cluster, options, journal, result);
+    const Ticket head{.devices = static_cast<int>(floor.vacancies.largest_job() * 2 / 3)};
+    const auto reserve = [&] {
+      return Reservation(head, floor.vacancies, floor.runs, floor.outages, floor.placer);
+    };
+    Reservation kept = reserve();
+    for (int job = 0; job < std::ssize(trace.jobs); ++job) {
+      const Milliseconds now = job;
+      const Milliseconds before = kept.time();
+      Reservation fresh = reserve();
+      // Now and then the head is patient, so that jobs start which it must wait for.
+      const Milliseconds earliest = now + (random.one_in(3) ? 40 : 0);
+      fresh.update(earliest);
+      kept.update(earliest);
+      ASSERT_EQ(kept.time(), fresh.time()) << "seed " << seed << ", job " << job;
+      if (kept.time() < before) ++moves_earlier;
+
+      const Ticket ticket{job, result.jobs[job].workload, trace.jobs[job].devices,
+                          random.below(40)};
+      if (ticket.devices <= floor.vacancies.largest_job()) {
+        const Seating seating = floor.placer.place({ticket.workload}).value();
+        const auto claims = claims_of(seating.nodes, ticket.devices, floor.vacancies.task_size());
+        if (kept.try_to_start(claims, now + ticket.estimate))
+          floor.runs.start(now, ticket, seating);
+      } else if (!floor.runs.empty()) {
+        const Runs::Agenda& dues = floor.runs.dues();
+        const auto [due, ending] =
+            *std::next(dues.begin(), random.below(static_cast<int>(dues.size())));
+        kept.note_end(floor.runs[ending].claims, due);
+        floor.runs.stop(now, ending);
+      }
+    }
+  }
+  EXPECT_GT(moves_earlier, 30);
 }
 
 TEST(ReplayProperties, EveryBackEndAndThreadCountAgrees) {

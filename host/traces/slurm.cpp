@@ -14,6 +14,13 @@ double gres_count(std::string_view item) {
   return parse_slurm_count(item.substr(item.rfind(':') + 1)).value_or(1);
 }
 
+std::string_view without_gres_prefixes(std::string_view item) {
+  for (const std::string_view prefix : {"PER_NODE:", "PER_JOB:", "gres/", "gres:"}) {
+    if (item.starts_with(prefix)) item.remove_prefix(prefix.size());
+  }
+  return item;
+}
+
 }  // namespace
 
 std::optional<double> parse_slurm_count(std::string_view text) {
@@ -33,8 +40,7 @@ std::optional<SlurmResources> parse_slurm_resources(std::string_view list) {
   while (!list.empty()) {
     std::string_view item = letters::take_item(list, ',');
     const bool is_per_node = item.starts_with("PER_NODE:");
-    if (is_per_node || item.starts_with("PER_JOB:")) letters::take_item(item, ':');
-    if (item.starts_with("gres/") || item.starts_with("gres:")) item.remove_prefix(5);
+    item = without_gres_prefixes(item);
     const std::string_view name = letters::take_item(item, '=');
     // Old releases print the number of the GRES "gpu" in place of its name.
     const bool is_typed = name.starts_with("gpu:") || name.starts_with("7696487:");

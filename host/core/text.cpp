@@ -30,7 +30,7 @@ std::size_t printable_length(std::string_view text) {
     code = (code << 6) | (byte & 0x3f);
   }
   const bool turns_text = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-  const std::size_t shortest = code < 0x800 ? 2 : code < 0x10000 ? 3 : 4;
+  const std::size_t shortest = (code < 0x800 ? 2 : 3) + (code < 0x10000 ? 0 : 1);
   const bool is_character = code <= 0x10ffff && (code < 0xd800 || code > 0xdfff);
   return code < 0xa0 || turns_text || length != shortest || !is_character ? 0 : length;
 }

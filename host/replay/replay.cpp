@@ -139,7 +139,7 @@ void validate(const ReplayOptions& options) {
   if (options.for_time && search.policy != Policy::kSearch) {
     throw InputError("the objective time needs the policy search; the others follow fixed rules");
   }
-  if (!(options.load >= kLeastLoad && options.load <= kMostLoad)) {
+  if (std::isnan(options.load) || options.load < kLeastLoad || options.load > kMostLoad) {
     throw InputError(fmt::format("the load is {}; it must be from {} to {}", options.load,
                                  kLeastLoad, with_commas(std::llround(kMostLoad))));
   }

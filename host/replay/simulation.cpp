@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 #include <utility>
 #include <vector>
 
@@ -128,9 +129,9 @@ class Simulation {
     for (const Casualty& casualty : casualties) {
       if (!try_to_repair(casualty)) stopped.push_back(casualty.ticket);
     }
-    for (auto ticket = stopped.rbegin(); ticket != stopped.rend(); ++ticket) {
-      ++result_.jobs[ticket->job].requeues;
-      scheduler_.put_first(*ticket);
+    for (const Ticket& ticket : stopped | std::views::reverse) {
+      ++result_.jobs[ticket.job].requeues;
+      scheduler_.put_first(ticket);
     }
   }
 

@@ -2,7 +2,7 @@
 
 #include <array>
 #include <map>
-#include <set>
+#include <optional>
 
 #include "podfit/error.hpp"
 #include "podfit/evaluate.hpp"
@@ -103,6 +103,18 @@ bool is_placed_beside(const Cluster& empty, const ReplayResult& result,
   }
 }
 
+/// The end of the last of the `running` jobs that `job` must wait for, if there is one.
+std::optional<Milliseconds> first_chance(const Cluster& empty, const ReplayResult& result,
+                                         std::vector<int> running, int job, Policy policy) {
+  const auto end_of = [&](int other) { return result.jobs[other].end; };
+  std::optional<Milliseconds> chance;
+  while (!is_placed_beside(empty, result, running, job, policy)) {
+    chance = end_of(std::ranges::min(running, {}, end_of));
+    std::erase_if(running, [&](int other) { return end_of(other) <= chance; });
+  }
+  return chance;
+}
+
 // When a job becomes the head, the jobs that run then fix the first moment at which it fits. It
 // must start at that very moment, whatever is backfilled in between.
 TEST(ReplayProperties, BackfillNeverDelaysTheHead) {
@@ -137,13 +149,8 @@ TEST(ReplayProperties, BackfillNeverDelaysTheHead) {
         const bool came_first = *other < job || other < last_head;
         if (came_first && result.jobs[*other].end > since) running.push_back(*other);
       }
-      Milliseconds earliest = since;
-      const auto end_of = [&](int other) { return result.jobs[other].end; };
-      while (!is_placed_beside(cluster, result, running, job, policy)) {
-        earliest = end_of(std::ranges::min(running, {}, end_of));
-        std::erase_if(running, [&](int other) { return end_of(other) <= earliest; });
-      }
-      EXPECT_EQ(head.start, earliest) << "job " << job;
+      EXPECT_EQ(head.start, first_chance(cluster, result, running, job, policy).value_or(since))
+          << "job " << job;
       last_head = place;
       last_start = head.start;
     }

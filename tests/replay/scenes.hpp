@@ -100,9 +100,9 @@ inline Cluster random_floor(Random& random) {
 inline Trace random_trace(Random& random, int jobs) {
   std::vector<LogRow> rows;
   for (Milliseconds now = 0; std::ssize(rows) < jobs; now += random.below(12)) {
-    const int devices = random.one_in(2)   ? random.between(1, 8)
-                        : random.one_in(2) ? 8 * random.between(2, 10)
-                                           : random.between(9, 90);
+    int devices = random.between(1, 8);
+    if (random.one_in(2))
+      devices = random.one_in(2) ? 8 * random.between(2, 10) : random.between(9, 90);
     const int run_time = random.one_in(12) ? 0 : random.between(1, 120);
     rows.push_back({now, run_time, devices, random.between(-1, 2), random.below(300)});
   }

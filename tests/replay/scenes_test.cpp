@@ -107,6 +107,7 @@ TEST(Replay, AShortTaskTakesAGapWhereThatSavesAPod) {
 
 TEST(Replay, SmallJobsFillUsedRacksAndTheLargeOneGetsAWholeRack) {
   std::vector<LogRow> rows;
+  rows.reserve(91);
   // Half of them are short, and leave holes for the later ones.
   for (int job = 0; job < 90; ++job) rows.push_back({job, job % 2 == 0 ? 1000 : 10, 1 + job % 3});
   rows.push_back({100, 10, 72});

@@ -91,26 +91,14 @@ def pair(
 
 
 def replay_speed(bench: Bench) -> str:
-    def synthetic_pair(
-        name: str, base: tuple[int, int, float], other: tuple[int, int, float], target: float | None
-    ) -> list[str]:
-        return pair(bench, name, synthetic(bench, *base), synthetic(bench, *other), target)
-
-    lines = [
-        synthetic_pair(
-            "100,000 devices at load 0.8: 100,000 jobs, then 1,000,000",
-            (10**5, 10**5, 0.8),
-            (10**6, 10**5, 0.8),
-            12,
-        ),
-        synthetic_pair("The same at load 1.2", (10**5, 10**5, 1.2), (10**6, 10**5, 1.2), 12),
-        synthetic_pair(
-            "1,000,000 jobs at load 0.8: 100,000 devices, then 1,000,000",
-            (10**6, 10**5, 0.8),
-            (10**6, 10**6, 0.8),
-            None,
-        ),
-    ]
+    lines = []
+    for devices, load in ((100_000, 0.8), (100_000, 1.2), (8192, 1.2)):
+        few, many = (synthetic(bench, jobs, devices, load) for jobs in (10**5, 10**6))
+        name = f"{devices:,} devices at load {load}: 100,000 jobs, then 1,000,000"
+        lines.append(pair(bench, name, few, many, 12))
+    small, large = (synthetic(bench, 10**6, devices, 0.8) for devices in (10**5, 10**6))
+    name = "1,000,000 jobs at load 0.8: 100,000 devices, then 1,000,000"
+    lines.append(pair(bench, name, small, large, None))
     if bench.suite:
         first_fit = [*PHILLY, "--policy", "first-fit"]
         lines.append(pair(bench, "Philly: `first-fit`, then `search`", first_fit, PHILLY, 2))

@@ -13,6 +13,12 @@ constexpr Cost kPatienceTolerance = 4;
 
 }  // namespace
 
+Scheduler::Scheduler(const ReplayOptions& options, Floor& floor)
+    : options_(options),
+      floor_(floor),
+      queue_(std::size_t{1} +
+             (options.queueing == Queueing::kBackfill ? options.backfill_depth : 0)) {}
+
 void Scheduler::put_first(const Ticket& ticket) {
   queue_.push_front(ticket);
   reservation_.reset();
@@ -23,20 +29,21 @@ void Scheduler::note_end(int job) {
 }
 
 Milliseconds Scheduler::next_alarm(Milliseconds now) const {
-  const Milliseconds alarm = queue_.empty() ? now : queue_.front().patience_ends.value_or(now);
+  const Milliseconds alarm =
+      queue_.size() == 0 ? now : queue_.front()[0].patience_ends.value_or(now);
   return alarm > now ? alarm : kNever;
 }
 
 void Scheduler::run(Milliseconds now) {
-  while (!queue_.empty() && try_head(now)) {
-    queue_.pop_front();
+  while (queue_.size() > 0 && try_head(now)) {
+    queue_.erase(0);
     reservation_.reset();
   }
-  if (options_.queueing == Queueing::kBackfill && queue_.size() > 1) backfill(now);
+  if (queue_.front().size() > 1) backfill(now);
 }
 
 bool Scheduler::try_head(Milliseconds now) {
-  Ticket& head = queue_.front();
+  Ticket& head = queue_.head();
   if (head.devices > floor_.vacancies.largest_job()) return false;
   const Plea plea{head.workload};
   if (std::optional<Decision> decision = decide(plea, is_choosy(now, head))) {
@@ -51,21 +58,22 @@ bool Scheduler::try_head(Milliseconds now) {
 void Scheduler::backfill(Milliseconds now) {
   std::int64_t room = floor_.vacancies.largest_job();
   too_large_to_spare_ = std::numeric_limits<int>::max();
-  const Ticket head = queue_.front();
+  const Ticket head = queue_.head();
   const auto reservation = [&]() -> Reservation& {
     if (!reservation_)
       reservation_.emplace(head, floor_.vacancies, floor_.runs, floor_.outages, floor_.placer);
     reservation_->update(std::max(now, head.patience_ends.value_or(now)));
     return *reservation_;
   };
-  auto candidate = queue_.begin() + 1;
-  for (int left = options_.backfill_depth; left > 0 && candidate != queue_.end() && room > 0;) {
-    if (candidate->devices <= room && try_to_backfill(now, *candidate, reservation())) {
-      candidate = queue_.erase(candidate);
+  for (std::size_t place = 1; room > 0;) {
+    const std::span<const Ticket> front = queue_.front();
+    while (place < front.size() && front[place].devices > room) ++place;
+    if (place == front.size()) return;
+    if (try_to_backfill(now, front[place], reservation())) {
+      queue_.erase(place);
       room = floor_.vacancies.largest_job();
     } else {
-      ++candidate;
-      --left;
+      ++place;
     }
   }
 }

@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <map>
 #include <optional>
 
 #include "podfit/replay.hpp"
 #include "replay/floor.hpp"
 #include "replay/reservation.hpp"
+#include "replay/waiting_line.hpp"
 
 namespace podfit {
 
@@ -15,7 +15,7 @@ namespace podfit {
 class Scheduler {
  public:
   /// Both must outlive this.
-  Scheduler(const ReplayOptions& options, Floor& floor) : options_(options), floor_(floor) {}
+  Scheduler(const ReplayOptions& options, Floor& floor);
 
   void enqueue(const Ticket& ticket) { queue_.push_back(ticket); }
   /// For a job that a failure stopped.
@@ -29,7 +29,9 @@ class Scheduler {
   /// Starts every job that may start now.
   void run(Milliseconds now);
 
-  [[nodiscard]] std::int64_t jobs_queued() const { return std::ssize(queue_); }
+  [[nodiscard]] std::int64_t jobs_queued() const {
+    return static_cast<std::int64_t>(queue_.size());
+  }
   [[nodiscard]] std::int64_t jobs_started() const { return jobs_started_; }
   /// When the head's patience ends, if that is after `now`.
   [[nodiscard]] Milliseconds next_alarm(Milliseconds now) const;
@@ -53,7 +55,7 @@ class Scheduler {
 
   const ReplayOptions& options_;
   Floor& floor_;
-  std::deque<Ticket> queue_;
+  WaitingLine queue_;
   std::optional<Reservation> reservation_;  // made once a job could be backfilled
   int too_large_to_spare_ = 0;              // devices, as this pass of backfill has found
   std::map<Plea, std::int64_t> poor_at_;    // `Placer::epoch` when its placement was last poor

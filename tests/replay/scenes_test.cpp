@@ -77,6 +77,12 @@ TEST_F(OnPaper, LoadScalesArrivalsAndNotRunTimes) {
   EXPECT_THAT(seconds_of(result, &JobOutcome::held), ElementsAre(100, 50, 60, 30, 200, 200));
 }
 
+TEST(Replay, BackfillLooksNoDeeperThanItIsTold) {
+  const Trace trace = trace_of({{0, 100, 8}, {1, 10, 16}, {2, 10, 16}, {3, 10, 8}});
+  EXPECT_EQ(replayed(racks_of({2}), trace, {.backfill_depth = 1}).jobs[3].start, 120'000);
+  EXPECT_EQ(replayed(racks_of({2}), trace, {.backfill_depth = 2}).jobs[3].start, 3'000);
+}
+
 TEST(Replay, BackfillGoesByTimeLimits) {
   const Trace trace = trace_of({{0, 100, 8}, {1, 10, 16}, {2, 10, 8, -1, 500}});
   EXPECT_EQ(replayed(racks_of({2}), trace).jobs[2].start, 110'000);

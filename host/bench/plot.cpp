@@ -7,6 +7,7 @@
 #include <cmath>
 #include <string_view>
 
+#include "core/display.hpp"
 #include "core/text.hpp"
 
 namespace podfit {
@@ -28,15 +29,7 @@ constexpr std::array kShapes = {"m-6 0a6 6 0 1 0 12 0a6 6 0 1 0-12 0", "m-5.5-5.
                                 "m0-7.5l7 13h-14z", "m0-7.5l7.5 7.5-7.5 7.5-7.5-7.5z"};
 
 std::string escaped(std::string_view text) {
-  std::string safe;
-  for (const char letter : printable(text)) {
-    if (letter == '&' || letter == '<' || letter == '>') {
-      safe += fmt::format("&#{};", int{letter});
-    } else {
-      safe += letter;
-    }
-  }
-  return safe;
+  return with_references(text, "&<>");
 }
 
 /// Maps the values of one coordinate to pixels.
@@ -80,14 +73,6 @@ class LogAxis {
   }
 
  private:
-  static double round_step(double at_least) {
-    const double unit = std::pow(10, std::floor(std::log10(at_least)));
-    for (const int digit : {1, 2, 5}) {
-      if (digit * unit >= at_least) return digit * unit;
-    }
-    return 10 * unit;
-  }
-
   double from_;
   double to_;
   double low_ = 0;

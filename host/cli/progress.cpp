@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <ostream>
+#include <string>
 #include <string_view>
 
 #include "cli/interrupt.hpp"
@@ -13,6 +14,7 @@ namespace {
 
 constexpr std::string_view kWipeLine = "\r\x1b[K";
 constexpr double kRedrawSeconds = 0.1;
+constexpr int kBarCells = 24;
 
 }  // namespace
 
@@ -22,12 +24,22 @@ ProgressLine::~ProgressLine() {
 
 void ProgressLine::show(const Progress& progress) {
   if (progress.seconds < next_seconds_) return;
-  next_seconds_ = progress.seconds + kRedrawSeconds;
+  draw(progress.seconds,
+       fmt::format("{:.1f} s, round {}, cost {} (Ctrl-C takes it)", progress.seconds,
+                   with_commas(progress.rounds), with_commas(progress.cost)));
+}
+
+void ProgressLine::show(std::string_view policy, const ReplayProgress& progress, double seconds) {
+  if (seconds < next_seconds_ || progress.jobs == 0) return;
+  const std::string bar(kBarCells * progress.done / progress.jobs, '#');
+  draw(seconds, fmt::format("{} [{:{}}] {} of {}, {:.0f} s", policy, bar, kBarCells,
+                            with_commas(progress.done), counted(progress.jobs, "job"), seconds));
+}
+
+void ProgressLine::draw(double seconds, std::string_view text) {
+  next_seconds_ = seconds + kRedrawSeconds;
   drawn_ = true;
-  terminal_ << fmt::format("{}{:.1f} s, round {}, cost {} (Ctrl-C takes it)", kWipeLine,
-                           progress.seconds, with_commas(progress.rounds),
-                           with_commas(progress.cost))
-            << std::flush;
+  terminal_ << fmt::format("{}{}", kWipeLine, text) << std::flush;
 }
 
 void watch_search(SearchOptions& options, ProgressLine& line, const Console& console) {

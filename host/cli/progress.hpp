@@ -1,13 +1,15 @@
 #pragma once
 
 #include <iosfwd>
+#include <string_view>
 
 #include "cli/cli.hpp"
+#include "podfit/replay.hpp"
 #include "podfit/solver.hpp"
 
 namespace podfit {
 
-/// One line on a terminal, redrawn during a long search and wiped after it.
+/// One line on a terminal, redrawn during a long search or replay and wiped after it.
 class ProgressLine {
  public:
   explicit ProgressLine(std::ostream& terminal) : terminal_(terminal) {}
@@ -16,10 +18,13 @@ class ProgressLine {
   ProgressLine& operator=(const ProgressLine&) = delete;
 
   void show(const Progress& progress);
+  void show(std::string_view policy, const ReplayProgress& progress, double seconds);
 
  private:
+  void draw(double seconds, std::string_view text);
+
   std::ostream& terminal_;
-  double next_seconds_ = 0.5;  ///< a shorter search shows nothing
+  double next_seconds_ = 0.5;  ///< shorter work shows nothing
   bool drawn_ = false;
 };
 

@@ -3,13 +3,13 @@
 #include <chrono>
 #include <ostream>
 #include <string>
-#include <string_view>
 #include <utility>
 #include <vector>
 
 #include "cli/command.hpp"
 #include "cli/inputs.hpp"
 #include "cli/interrupt.hpp"
+#include "cli/progress.hpp"
 #include "cli/replay_options.hpp"
 #include "cli/replay_output.hpp"
 #include "cli/search_options.hpp"
@@ -18,45 +18,15 @@
 namespace podfit {
 namespace {
 
-/// One line on a terminal, redrawn during a long replay and wiped after it.
-class ReplayBar {
- public:
-  ReplayBar(std::ostream& terminal, std::string_view policy)
-      : terminal_(terminal), policy_(policy) {}
-  ~ReplayBar() {
-    if (is_drawn_) terminal_ << kWipe << std::flush;
-  }
-  ReplayBar(const ReplayBar&) = delete;
-  ReplayBar& operator=(const ReplayBar&) = delete;
-
-  void show(const ReplayProgress& progress) {
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
-    if (elapsed.count() < next_seconds_ || progress.jobs == 0) return;
-    next_seconds_ = elapsed.count() + 0.1;
-    is_drawn_ = true;
-    terminal_ << fmt::format("{}{} [{:{}}] {} of {}, {:.0f} s", kWipe, policy_,
-                             std::string(kCells * progress.done / progress.jobs, '#'), kCells,
-                             with_commas(progress.done), counted(progress.jobs, "job"),
-                             elapsed.count())
-              << std::flush;
-  }
-
- private:
-  static constexpr std::string_view kWipe = "\r\x1b[K";
-  static constexpr int kCells = 24;
-
-  std::ostream& terminal_;
-  std::string_view policy_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  double next_seconds_ = 0.5;  ///< a shorter replay shows nothing
-  bool is_drawn_ = false;
-};
-
 ReplayResult watched_replay(Solver& solver, const Cluster& cluster, const Trace& trace,
                             ReplayOptions options, const Console& console) {
-  ReplayBar bar(console.err, option_word(options.search.policy));
+  ProgressLine line(console.err);
+  const auto start = std::chrono::steady_clock::now();
   if (console.err_is_terminal) {
-    options.on_progress = [&bar](const ReplayProgress& progress) { bar.show(progress); };
+    options.on_progress = [&](const ReplayProgress& progress) {
+      const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+      line.show(option_word(options.search.policy), progress, elapsed.count());
+    };
   }
   options.search.cancel = &InterruptGuard::flag();
   return replay(solver, cluster, trace, options);

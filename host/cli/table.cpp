@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/display.hpp"
 #include "core/text.hpp"
 
 namespace podfit {
@@ -56,15 +57,7 @@ std::string labelled(std::string_view label, const std::vector<std::string>& ite
 }
 
 std::string format_bytes(std::int64_t bytes) {
-  if (bytes < 1000) return fmt::format("{} B", bytes);
-  std::string_view prefixes = "kMGTPE";
-  double amount = static_cast<double>(bytes) / 1000;
-  while (amount >= 999.5) {
-    amount /= 1000;
-    prefixes.remove_prefix(1);
-  }
-  const int decimals = (amount < 9.995 ? 1 : 0) + (amount < 99.95 ? 1 : 0);
-  return fmt::format("{:.{}f} {}B", amount, decimals, prefixes.front());
+  return readable_bytes(static_cast<double>(bytes));
 }
 
 }  // namespace podfit

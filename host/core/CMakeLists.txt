@@ -1,3 +1,3 @@
 podfit_component(core
-  SOURCES cluster.cpp job.cpp lease.cpp names.cpp text.cpp
+  SOURCES cluster.cpp display.cpp job.cpp lease.cpp names.cpp text.cpp
   USES fmt::fmt)

@@ -4,16 +4,13 @@
 #include <algorithm>
 #include <array>
 #include <iterator>
-#include <system_error>
 
 #include "core/text.hpp"
 #include "formats/json_literal.hpp"
 #include "formats/native.hpp"
-#include "formats/text_file.hpp"
+#include "generate/folder.hpp"
 #include "podfit/error.hpp"
-#include "podfit/files.hpp"
 #include "podfit/generate.hpp"
-#include "podfit/limits.hpp"
 #include "podfit/survey.hpp"
 
 // Written as text, a Pod or a flow to a line: a JSON tree of a million flows takes ten times the
@@ -78,25 +75,8 @@ std::string job_text(const Job& job) {
 }  // namespace
 
 void write_case(const GeneratedCase& generated, const std::filesystem::path& folder) {
-  const std::string cluster = to_native_file(generated.cluster);
-  const std::string job = job_text(generated.job);
-  const auto refuse = [&](std::string_view cause) {
-    throw InputError(fmt::format("{}: cannot be written: {}", printable(folder.string()), cause));
-  };
-  if (std::max(std::ssize(cluster), std::ssize(job)) > limits::kFileBytes) {
-    refuse(fmt::format("a file would pass the limit of {}", counted(limits::kFileBytes, "byte")));
-  }
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) refuse(error.message());
-  for (const auto& [name, text] : {std::pair("cluster.json", &cluster), {"job.json", &job}}) {
-    if (std::filesystem::exists(folder / name, error) && read_text(folder / name) != *text) {
-      refuse(fmt::format("it has another {}; remove that, or choose another folder", name));
-    }
-  }
-  check_writable(folder / "job.json");  // so that a refusal leaves no half of a case
-  write_file(folder / "cluster.json", cluster);
-  write_file(folder / "job.json", job);
+  write_generated_files(folder, {{"cluster.json", to_native_file(generated.cluster)},
+                                 {"job.json", job_text(generated.job)}});
 }
 
 }  // namespace podfit

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/display.hpp"
 #include "core/text.hpp"
 
 namespace podfit {
@@ -18,14 +19,6 @@ constexpr double kPlotTop = 12;
 constexpr double kPlotBottom = 226;
 constexpr int kMostSteps = 8;
 
-double tick_step(double at_least) {
-  const double unit = std::pow(10, std::floor(std::log10(at_least)));
-  for (const int digit : {1, 2, 5}) {
-    if (digit * unit >= at_least) return digit * unit;
-  }
-  return 10 * unit;
-}
-
 double share_along(const ChartAxis& axis, double value) {
   const double low = axis.ticks.front().value;
   return (value - low) / (axis.ticks.back().value - low);
@@ -35,7 +28,7 @@ double share_along(const ChartAxis& axis, double value) {
 
 ChartAxis round_axis(std::string title, double most) {
   if (!(most > 0)) most = 1;
-  const double step = tick_step(most / kMostSteps);
+  const double step = round_step(most / kMostSteps);
   // Rounding must not give a share of 100% a further step.
   const int steps = static_cast<int>(std::ceil(most / step - 1e-6));
   ChartAxis axis{.title = std::move(title)};

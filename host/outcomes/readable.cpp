@@ -10,6 +10,7 @@
 #include <string_view>
 #include <utility>
 
+#include "core/display.hpp"
 #include "core/text.hpp"
 #include "results/words.hpp"
 
@@ -106,17 +107,6 @@ std::string readable_time(double seconds) {
     if (seconds >= length) return fmt::format("{} {}", three_digits(seconds / length), unit);
   }
   return three_digits(seconds * 1e6) + " us";
-}
-
-std::string readable_bytes(double bytes) {
-  if (bytes < 999.5) return fmt::format("{:.0f} B", bytes);
-  std::string_view prefixes = "kMGTPEZY";
-  bytes /= 1000;
-  while (bytes >= 999.5 && prefixes.size() > 1) {
-    bytes /= 1000;
-    prefixes.remove_prefix(1);
-  }
-  return fmt::format("{} {}B", three_digits(bytes), prefixes.front());
 }
 
 std::string label_of(const Replayed& replayed) {

@@ -16,8 +16,6 @@ using TextGrid = std::vector<std::vector<std::string>>;
 
 /// Three digits and a unit from microseconds to days: "1.25 h".
 [[nodiscard]] std::string readable_time(double seconds);
-/// Three digits and a decimal unit, past what 64 bits hold: "12.5 ZB".
-[[nodiscard]] std::string readable_bytes(double bytes);
 
 /// The policy, and the objective if that is time.
 [[nodiscard]] std::string label_of(const Replayed& replayed);

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/display.hpp"
 #include "core/text.hpp"
 #include "outcomes/charts.hpp"
 #include "outcomes/readable.hpp"
@@ -40,15 +41,7 @@ ul { margin: 6px 0 0; padding-left: 20px; overflow-wrap: anywhere; }
 )";
 
 std::string html_text(std::string_view text) {
-  std::string safe;
-  for (const char letter : printable(text)) {
-    if (std::string_view("&<>'\"").find(letter) == std::string_view::npos) {
-      safe += letter;
-    } else {
-      safe += fmt::format("&#{};", int{letter});
-    }
-  }
-  return safe;
+  return with_references(text, "&<>'\"");
 }
 
 /// `body` is HTML.

@@ -1,13 +1,11 @@
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <iterator>
-#include <system_error>
 
-#include "core/text.hpp"
-#include "formats/text_file.hpp"
 #include "generate/clusters.hpp"
+#include "generate/folder.hpp"
 #include "model/ranges.hpp"
+#include "podfit/error.hpp"
 #include "podfit/limits.hpp"
 #include "podfit/survey.hpp"
 #include "podfit/workloads.hpp"
@@ -49,26 +47,8 @@ void write_generated_trace(const Trace& trace, const Cluster& cluster,
   if (!trace.is_synthetic || trace.assumed.empty()) {
     throw InputError("only a generated trace can be written");
   }
-  const std::pair<const char*, std::string> files[] = {{"cluster.json", to_native_file(cluster)},
-                                                       {"trace.csv", trace_table(trace)}};
-  const auto refuse = [&](std::string_view cause) {
-    throw InputError(fmt::format("{}: cannot be written: {}", printable(folder.string()), cause));
-  };
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) refuse(error.message());
-  // Both are checked first, so that a refusal leaves no half of the pair.
-  for (const auto& [name, text] : files) {
-    if (std::ssize(text) > limits::kFileBytes) {
-      refuse(
-          fmt::format("{} would pass the limit of {}", name, counted(limits::kFileBytes, "byte")));
-    }
-    if (std::filesystem::exists(folder / name, error) && read_text(folder / name) != text) {
-      refuse(fmt::format("it has another {}; remove that, or choose another folder", name));
-    }
-    check_writable(folder / name);
-  }
-  for (const auto& [name, text] : files) write_file(folder / name, text);
+  write_generated_files(
+      folder, {{"cluster.json", to_native_file(cluster)}, {"trace.csv", trace_table(trace)}});
 }
 
 }  // namespace podfit

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/display.hpp"
 #include "formats/csv.hpp"
 #include "formats/json.hpp"
 #include "outcomes/charts.hpp"

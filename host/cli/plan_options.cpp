@@ -40,10 +40,8 @@ void read_job_flag(const Arguments& arguments, const formats::JobKey& key, Membe
     member = arguments.required(flag);
   } else if constexpr (std::is_same_v<Member, double>) {
     read_figure_into(member, arguments, flag);
-  } else if constexpr (std::is_same_v<Member, Dispatcher>) {
-    member = *arguments.word<Dispatcher>(flag, kDispatcherNames);
-  } else if constexpr (std::is_same_v<Member, Recompute>) {
-    member = *arguments.word<Recompute>(flag, kRecomputeNames);
+  } else if constexpr (std::is_enum_v<Member>) {
+    member = *arguments.word<Member>(flag, names_of(member));
   } else {
     member = formats::read_flag<Member>(key, arguments.required(flag));
   }

@@ -99,6 +99,42 @@ void check_entry(const Flows& flows, int ranks) {
   }
 }
 
+void check_step(const Step& step, int number, int entries) {
+  if (!(step.seconds >= 0 && step.seconds <= limits::kStepSeconds)) {
+    throw InputError(fmt::format("seconds must be from 0 to {}, not {}",
+                                 with_commas(limits::kStepSeconds), step.seconds));
+  }
+  if (step.send && step.seconds > 0) throw InputError("cannot have both 'send' and 'seconds'");
+  if (step.send && (*step.send < 0 || *step.send >= entries)) {
+    throw InputError(fmt::format("sends entry {}, but entries count from 0 and there are {}",
+                                 *step.send, entries));
+  }
+  if (step.parts < 1) throw InputError(fmt::format("parts must be at least 1, not {}", step.parts));
+  for (const int earlier : step.after) {
+    if (earlier >= 0 && earlier < number) continue;
+    throw InputError(
+        fmt::format("is after step {}, which is no earlier step; steps count from 0", earlier));
+  }
+}
+
+void check_steps(const Job& job) {
+  std::vector<bool> is_sent(job.traffic.size(), job.steps.empty());
+  for (int number = 0; number < std::ssize(job.steps); ++number) {
+    const Step& step = job.steps[number];
+    try {
+      check_step(step, number, static_cast<int>(job.traffic.size()));
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("steps[{}]: {}", number, error.what()));
+    }
+    if (step.send) is_sent[*step.send] = true;
+  }
+  for (std::size_t entry = 0; entry < is_sent.size(); ++entry) {
+    if (is_sent[entry]) continue;
+    throw InputError(
+        fmt::format("traffic[{}] ({}): no step sends it", entry, quote(job.traffic[entry].name)));
+  }
+}
+
 }  // namespace
 
 void validate(const Job& job) {
@@ -119,6 +155,7 @@ void validate(const Job& job) {
           fmt::format("traffic[{}] ({}): {}", entry, quote(traffic.name), error.what()));
     }
   }
+  check_steps(job);
   static_cast<void>(total_bytes(job));
 }
 

@@ -93,6 +93,7 @@ Job read_stated_job(const JobSources& sources, const JsonValue& root) {
   sources.read(kRanksKey, job.ranks);
   sources.read(kRanksPerNodeKey, job.ranks_per_node);
   job.traffic = read_stated_traffic(root.at("traffic"), job.ranks);
+  if (const auto steps = root.find("steps")) job.steps = read_steps(*steps);
   return job;
 }
 
@@ -124,13 +125,14 @@ JobSpec read_spec(const std::optional<JsonValue>& root, const JobFlags& flags,
                   std::optional<std::filesystem::path> folder, std::string source) {
   if (root) {
     check_version(*root);
-    allow_job_keys(*root, {"version", "traffic"}, job_keys());
+    allow_job_keys(*root, {"version", "traffic", "steps"}, job_keys());
   }
   JobSpec spec{.source = std::move(source)};
   const JobSources sources(flags, root, std::move(folder));
   if (root && root->find("traffic")) {
     spec.job = read_stated_job(sources, *root);
   } else {
+    if (root && root->find("steps")) root->fail("has 'steps', so it must state its 'traffic'");
     spec.job = read_model_job(sources);
   }
   with_context(spec.source, [&] { std::visit([](const auto& job) { validate(job); }, spec.job); });

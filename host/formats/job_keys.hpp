@@ -68,6 +68,14 @@ void for_each_job_key(ModelJob& job, const Visit& visit) {
   visit(JobKey{"sequence_parallel", "On by default; --sequence-parallel=false turns it off"},
         job.sequence_parallel);
   visit(JobKey{"mtp", "Train multi-token-prediction layers too"}, job.mtp);
+  visit(JobKey{"schedule", "1f1b (default), zero-bubble, dualpipe or dualpipev"}, job.schedule);
+  visit(JobKey{"precision", "Of the matrix products: bf16 (default) or fp8"}, job.precision);
+  visit(JobKey{"overlap_grad_reduce", "Reduce gradients beside the last pass (default: true)"},
+        job.overlap_grad_reduce);
+  visit(JobKey{"overlap_param_gather", "Gather weights beside the first passes (default: true)"},
+        job.overlap_param_gather);
+  visit(JobKey{"overlap_experts", "Send ep traffic beside another micro-batch's compute"},
+        job.overlap_experts);
 }
 
 [[nodiscard]] inline std::vector<JobKey> job_keys() {

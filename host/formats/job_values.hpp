@@ -33,10 +33,8 @@ template <typename Member>
     return value.number();
   } else if constexpr (std::is_same_v<Member, std::string>) {
     return value.string();
-  } else if constexpr (std::is_same_v<Member, Dispatcher>) {
-    return static_cast<Dispatcher>(value.one_of(kDispatcherNames));
-  } else if constexpr (std::is_same_v<Member, Recompute>) {
-    return static_cast<Recompute>(value.one_of(kRecomputeNames));
+  } else if constexpr (std::is_enum_v<Member>) {
+    return static_cast<Member>(value.one_of(names_of(Member())));
   } else if constexpr (std::is_same_v<Member, std::vector<int>>) {
     Member counts;
     for (const JsonValue& count : value.elements()) counts.push_back(count.count(0, key.most));

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <limits>
 #include <string_view>
 
 #include "formats/native.hpp"
@@ -74,6 +75,30 @@ std::vector<Traffic> read_stated_traffic(const JsonValue& list, int ranks) {
     }
   }
   return all;
+}
+
+std::vector<Step> read_steps(const JsonValue& list) {
+  constexpr int kAny = std::numeric_limits<int>::max();
+  std::vector<Step> steps;
+  for (const JsonValue& value : list.elements()) {
+    value.allow_keys({"seconds", "send", "parts", "after"});
+    Step& step = steps.emplace_back();
+    if (const auto send = value.find("send")) {
+      refuse_beside(value, "send", {"seconds"});
+      step.send = send->count(0, kAny);
+      if (const auto parts = value.find("parts")) step.parts = parts->integer(1, kMaxCost);
+    } else if (const auto seconds = value.find("seconds")) {
+      refuse_beside(value, "seconds", {"parts"});
+      step.seconds = seconds->number();
+    } else {
+      value.fail("needs 'seconds' or 'send'");
+    }
+    if (const auto after = value.find("after")) {
+      for (const JsonValue& earlier : after->elements())
+        step.after.push_back(earlier.count(0, kAny));
+    }
+  }
+  return steps;
 }
 
 }  // namespace podfit::detail::formats

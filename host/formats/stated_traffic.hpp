@@ -13,4 +13,7 @@ inline constexpr std::string_view kPatternNames[] = {"all-to-all", "ring", "chai
 /// The `traffic` list of a job file. An entry with no name is called "traffic".
 [[nodiscard]] std::vector<Traffic> read_stated_traffic(const JsonValue& list, int ranks);
 
+/// `validate(Job)` checks what they refer to.
+[[nodiscard]] std::vector<Step> read_steps(const JsonValue& list);
+
 }  // namespace podfit::detail::formats

@@ -26,13 +26,20 @@ namespace {
 /// Gathers exchanges, and turns their volumes into whole bytes.
 class ExchangeList {
  public:
+  using Formula = std::function<double(const Volumes&, const PipelineStage&)>;
+
   explicit ExchangeList(const ModelJob& job)
       : ranks_(job.ranks), stages_(pipeline_stages(job)), volumes_(job) {}
 
-  /// `formula` is called with the volumes and a stage. Groups of one rank add nothing.
-  void add(std::string_view kind, Route route, std::vector<Dimension> axes,
-           const std::function<double(const Volumes&, const PipelineStage&)>& formula) {
-    Exchange exchange{.kind = kind, .route = route, .groups = Partition(ranks_, std::move(axes))};
+  [[nodiscard]] const Volumes& volumes() const { return volumes_; }
+
+  /// Groups of one rank add nothing.
+  void add(std::string_view kind, Route route, std::vector<Dimension> axes, const Formula& formula,
+           Moments moments, const Formula& calls) {
+    Exchange exchange{.kind = kind,
+                      .route = route,
+                      .groups = Partition(ranks_, std::move(axes)),
+                      .moments = moments};
     if (exchange.groups.group_size() == 1) {
       return;
     }
@@ -48,6 +55,7 @@ class ExchangeList {
                         kind, kMaxCost));
       }
       exchange.bytes.push_back(static_cast<Bytes>(bytes));
+      exchange.calls.push_back(calls(volumes_, stages_[stage]));
     }
     exchanges_.push_back(std::move(exchange));
   }
@@ -61,6 +69,12 @@ class ExchangeList {
   double total_ = 0;
   std::vector<Exchange> exchanges_;
 };
+
+void add_expert_exchange(ExchangeList& list, std::string_view kind, Route route,
+                         std::vector<Dimension> axes, const ExchangeList::Formula& formula) {
+  list.add(kind, route, std::move(axes), formula, list.volumes().expert_moments(),
+           &Volumes::expert_calls);
+}
 
 /// The volume to a peer that gets a token once, if it needs any of the `hosted` experts.
 auto once_for(int hosted) {
@@ -81,8 +95,9 @@ void add_deep_ep(ExchangeList& list, const ModelJob& job, const RankGrid& grid,
   }
   const int hosted =
       job.model.experts()->count / grid.ep.size * static_cast<int>(shares_on_node.size());
-  list.add("ep", Route::kAllToAll, {{.size = group / ranks_per_node, .stride = ranks_per_node}},
-           once_for(hosted));
+  add_expert_exchange(list, "ep", Route::kAllToAll,
+                      {{.size = group / ranks_per_node, .stride = ranks_per_node}},
+                      once_for(hosted));
 }
 
 void add_dispatch(ExchangeList& list, const ModelJob& job, int ranks_per_node) {
@@ -90,37 +105,51 @@ void add_dispatch(ExchangeList& list, const ModelJob& job, int ranks_per_node) {
   const RankGrid grid = expert_grid(job);
   switch (job.dispatcher) {
     case Dispatcher::kAllToAll:
-      list.add("etp", Route::kRing, {grid.tp}, &Volumes::expert_tensor_ring);
-      list.add("ep", Route::kAllToAll, {grid.ep}, &Volumes::expert_all_to_all);
+      add_expert_exchange(list, "etp", Route::kRing, {grid.tp}, &Volumes::expert_tensor_ring);
+      add_expert_exchange(list, "ep", Route::kAllToAll, {grid.ep}, &Volumes::expert_all_to_all);
       break;
     case Dispatcher::kAllGather:
-      list.add("ep", Route::kRing, {grid.tp, grid.ep}, &Volumes::expert_all_gather_ring);
+      add_expert_exchange(list, "ep", Route::kRing, {grid.tp, grid.ep},
+                          &Volumes::expert_all_gather_ring);
       break;
     case Dispatcher::kDeepEp:
       add_deep_ep(list, job, grid, ranks_per_node);
       break;
     case Dispatcher::kHybridEp:
       // Within one NVLink domain, a token goes once to each rank with a part of any of its experts.
-      list.add("ep", Route::kAllToAll, {grid.tp, grid.ep},
-               once_for(job.model.experts()->count / grid.ep.size));
+      add_expert_exchange(list, "ep", Route::kAllToAll, {grid.tp, grid.ep},
+                          once_for(job.model.experts()->count / grid.ep.size));
       break;
   }
 }
 
 /// Each virtual stage passes down the whole pipeline, and all but the last then wrap round.
-void add_pipeline(ExchangeList& list, const Dimension& pp, int vpp) {
-  const auto hops = [](int count) {
-    return [count](const Volumes& volumes, const PipelineStage&) {
-      return count * volumes.pipeline_hop();
-    };
+/// DualPipeV's second comes back up it instead.
+void add_pipeline(ExchangeList& list, const ModelJob& job, const Dimension& pp) {
+  const auto add_hops = [&](Route route, int count) {
+    list.add(
+        "pp", route, {pp},
+        [count](const Volumes& volumes, const PipelineStage&) {
+          return count * volumes.pipeline_hop();
+        },
+        {.forward = 1, .backward = 1},
+        [count](const Volumes& volumes, const PipelineStage&) {
+          return 2 * count * volumes.micro_batches();
+        });
   };
-  list.add("pp", Route::kPipeline, {pp}, hops(vpp));
-  if (vpp > 1) {
-    list.add("pp", Route::kPipelineEnds, {pp}, hops(vpp - 1));
+  const int laps = chunk_count(job) / pp.size;
+  add_hops(Route::kPipeline, laps);
+  if (laps > 1 && job.schedule != PipelineSchedule::kDualPipeV) {
+    add_hops(Route::kPipelineEnds, laps - 1);
   }
 }
 
 }  // namespace
+
+Pattern Exchange::pattern() const {
+  if (route == Route::kAllToAll) return Pattern::kAllToAll;
+  return route == Route::kRing || route == Route::kReverseRing ? Pattern::kRing : Pattern::kChain;
+}
 
 int Exchange::peers(int stage) const {
   const int others = groups.group_size() - 1;
@@ -140,26 +169,35 @@ int Exchange::peers(int stage) const {
 std::vector<Exchange> list_exchanges(const ModelJob& job, int ranks_per_node) {
   ExchangeList list(job);
   const RankGrid dense = dense_grid(job);
-  list.add("tp", Route::kRing, {dense.tp}, &Volumes::tensor_ring);
-  list.add("cp", Route::kRing, {dense.cp}, &Volumes::context_forward);
-  list.add("cp", Route::kReverseRing, {dense.cp}, &Volumes::context_backward);
+  const Volumes& volumes = list.volumes();
+  list.add("tp", Route::kRing, {dense.tp}, &Volumes::tensor_ring, volumes.block_moments(),
+           &Volumes::tensor_calls);
+  list.add("cp", Route::kRing, {dense.cp}, &Volumes::context_forward, volumes.context_moments(),
+           &Volumes::context_forward_calls);
+  list.add("cp", Route::kReverseRing, {dense.cp}, &Volumes::context_backward, {.backward = 1},
+           &Volumes::context_backward_calls);
   const auto transposes = [&](const Layer& layer) {
     return mixer_load(layer.mixer, job).transposed > 0;
   };
   if (dense.cp.size > 1 && std::ranges::any_of(job.model.layers, transposes)) {
-    list.add("cp", Route::kAllToAll, {dense.cp}, &Volumes::context_all_to_all);
+    list.add("cp", Route::kAllToAll, {dense.cp}, &Volumes::context_all_to_all,
+             volumes.block_moments(), &Volumes::context_all_to_all_calls);
   }
   if (job.model.is_moe()) {
     add_dispatch(list, job, ranks_per_node);
   }
-  add_pipeline(list, dense.pp, job.parallel.vpp);
-  list.add("dp", Route::kRing, {dense.cp, dense.dp}, &Volumes::dense_gradient_ring);
+  add_pipeline(list, job, dense.pp);
+  list.add("dp", Route::kRing, {dense.cp, dense.dp}, &Volumes::dense_gradient_ring,
+           volumes.gradient_moments(), &Volumes::gradient_calls);
   if (job.model.is_moe()) {
-    list.add("edp", Route::kRing, {expert_grid(job).dp}, &Volumes::expert_gradient_ring);
+    list.add("edp", Route::kRing, {expert_grid(job).dp}, &Volumes::expert_gradient_ring,
+             volumes.gradient_moments(), &Volumes::gradient_calls);
   }
   if (copies_embedding(job)) {
-    list.add("embedding", Route::kPipelineEnds, {dense.pp},
-             [](const Volumes& volumes, const PipelineStage&) { return volumes.embedding_sync(); });
+    list.add(
+        "embedding", Route::kPipelineEnds, {dense.pp},
+        [&](const Volumes&, const PipelineStage&) { return volumes.embedding_sync(); },
+        {.after = 1}, [](const Volumes&, const PipelineStage&) { return 2; });
   }
   return std::move(list).take();
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string_view>
 #include <vector>
@@ -19,6 +20,20 @@ enum class Route : std::uint8_t {
   kPipelineEnds,  ///< the first and the last stage, each way
 };
 
+/// When an exchange's bytes are sent, in proportion.
+struct Moments {
+  double before = 0;  ///< once, ahead of a chunk's first pass
+  double forward = 0;
+  double backward = 0;
+  double after = 0;  ///< once, when a chunk's gradients are whole
+
+  [[nodiscard]] double sum() const { return before + forward + backward + after; }
+};
+
+/// The kinds of traffic, in the order of reports.
+inline constexpr std::array<std::string_view, 8> kKinds = {"tp", "cp", "etp", "ep",
+                                                           "pp", "dp", "edp", "embedding"};
+
 /// One flow of data within every group of a partition.
 struct Exchange {
   std::string_view kind;
@@ -26,9 +41,14 @@ struct Exchange {
   Partition groups;
   /// From one member to one peer, by stage. Along a pipeline, all stages have the same.
   std::vector<Bytes> bytes;
+  Moments moments;
+  /// The collectives that carry those bytes, by stage. An all-reduce counts as two.
+  std::vector<double> calls;
 
   /// How many ranks a member in `stage` sends to.
   [[nodiscard]] int peers(int stage) const;
+  /// Of its groups, once a reverse ring is turned round and a pipeline is cut to its pairs.
+  [[nodiscard]] Pattern pattern() const;
 };
 
 /// HybridEP does not start if NVLink domains hold unequal parts of a group.

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstddef>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -21,12 +20,20 @@ std::optional<Enum> find_enumerator(std::span<const std::string_view> names,
 
 }  // namespace
 
-std::string_view name_of(Dispatcher dispatcher) {
-  return kDispatcherNames.at(static_cast<std::size_t>(dispatcher));
+std::span<const std::string_view> names_of(Dispatcher /*any*/) {
+  return kDispatcherNames;
 }
 
-std::string_view name_of(Recompute recompute) {
-  return kRecomputeNames.at(static_cast<std::size_t>(recompute));
+std::span<const std::string_view> names_of(Recompute /*any*/) {
+  return kRecomputeNames;
+}
+
+std::span<const std::string_view> names_of(PipelineSchedule /*any*/) {
+  return kScheduleNames;
+}
+
+std::span<const std::string_view> names_of(Precision /*any*/) {
+  return kPrecisionNames;
 }
 
 std::optional<Dispatcher> find_dispatcher(std::string_view name) {

@@ -7,6 +7,7 @@
 #include "model/layout.hpp"
 #include "model/mixers.hpp"
 #include "model/ranges.hpp"
+#include "model/stages.hpp"
 #include "podfit/error.hpp"
 #include "podfit/limits.hpp"
 #include "podfit/model.hpp"
@@ -61,8 +62,29 @@ void check_expert_rules(const ModelJob& job) {
   }
 }
 
+void check_two_way_rules(const ModelJob& job) {
+  const Parallel& sizes = job.parallel;
+  const bool is_folded = job.schedule == PipelineSchedule::kDualPipeV;
+  const int micro_batches = job.global_batch / (dense_grid(job).dp.size * job.micro_batch);
+  const auto need = [&](bool holds, std::string_view rule, std::string_view what, int value) {
+    if (holds) return;
+    throw InputError(fmt::format("the schedule {} needs {}, but {} is {}", name_of(job.schedule),
+                                 rule, what, value));
+  };
+  const std::string_view count = "global_batch / (dp * micro_batch)";
+  need(sizes.pp > 1, "a pipeline", "pp", sizes.pp);
+  need(sizes.vpp <= (is_folded ? 2 : 1), is_folded ? "two chunks on a stage" : "no virtual stages",
+       "vpp", sizes.vpp);
+  need(chunk_count(job) <= job.model.depth() + 2, "a layer for each inner chunk", "pp", sizes.pp);
+  need(micro_batches >= 2 * sizes.pp, "at least 2 * pp micro-batches", count, micro_batches);
+  if (is_folded) return;
+  need(sizes.pp % 2 == 0, "an even number of stages", "pp", sizes.pp);
+  need(micro_batches % 2 == 0, "an even number of micro-batches", count, micro_batches);
+}
+
 void check_pipeline_rules(const ModelJob& job) {
   const Parallel& sizes = job.parallel;
+  if (job.schedule >= PipelineSchedule::kDualPipe) check_two_way_rules(job);
   if (sizes.vpp > 1 && sizes.pp == 1) {
     throw InputError(fmt::format(
         "Megatron needs pp above 1 for virtual stages, but vpp is {} and pp is 1", sizes.vpp));
@@ -70,7 +92,7 @@ void check_pipeline_rules(const ModelJob& job) {
   if (job.layers_per_chunk.empty()) {
     return;
   }
-  if (const int chunks = sizes.pp * sizes.vpp; std::ssize(job.layers_per_chunk) != chunks) {
+  if (const int chunks = chunk_count(job); std::ssize(job.layers_per_chunk) != chunks) {
     throw InputError(fmt::format("layers_per_chunk has {} entries, but pp * vpp makes {} chunks",
                                  job.layers_per_chunk.size(), chunks));
   }

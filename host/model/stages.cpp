@@ -51,30 +51,51 @@ int trained_mtp_layers(const ModelJob& job) {
   return job.mtp ? std::max(job.model.mtp_layers, 1) : 0;
 }
 
-bool copies_embedding(const ModelJob& job) {
-  return job.parallel.pp > 1 && (job.model.tied_embeddings || job.mtp);
+int chunk_count(const ModelJob& job) {
+  return job.parallel.pp * (job.schedule == PipelineSchedule::kDualPipeV ? 2 : job.parallel.vpp);
 }
 
-std::vector<PipelineStage> pipeline_stages(const ModelJob& job) {
+int stage_of_chunk(const ModelJob& job, int chunk) {
+  const int pp = job.parallel.pp;
+  const bool runs_back = job.schedule == PipelineSchedule::kDualPipeV && chunk >= pp;
+  return runs_back ? (2 * pp) - 1 - chunk : chunk % pp;
+}
+
+bool copies_embedding(const ModelJob& job) {
+  return stage_of_chunk(job, chunk_count(job) - 1) != 0 && (job.model.tied_embeddings || job.mtp);
+}
+
+std::vector<PipelineStage> pipeline_chunks(const ModelJob& job) {
   const Model& model = job.model;
-  const std::vector<int> chunks = chunk_layers(job);
-  std::vector<PipelineStage> stages(job.parallel.pp);
-  int layer = 0;
-  for (std::size_t chunk = 0; chunk < chunks.size(); ++chunk) {
-    for (int i = 0; i < chunks[chunk]; ++i) {
-      add_layer(stages[chunk % stages.size()], job, model.layers[layer++]);
-    }
+  std::vector<PipelineStage> chunks;
+  auto layer = model.layers.begin();
+  for (const int layers : chunk_layers(job)) {
+    PipelineStage& chunk = chunks.emplace_back();
+    for (int i = 0; i < layers; ++i) add_layer(chunk, job, *layer++);
   }
 
-  PipelineStage& first = stages.front();
+  PipelineStage& first = chunks.front();
   ++first.embeddings;
   first.parameters.split += embedding_parameters(model);
 
-  PipelineStage& last = stages.back();
+  PipelineStage& last = chunks.back();
   ++last.heads;
   const int matrices = (model.tied_embeddings ? 0 : 1) + (copies_embedding(job) ? 1 : 0);
   last.parameters += {.split = matrices * embedding_parameters(model), .copied = model.hidden};
   for (int i = 0; i < trained_mtp_layers(job); ++i) add_mtp_layer(last, job);
+  return chunks;
+}
+
+std::vector<PipelineStage> pipeline_stages(const ModelJob& job) {
+  const std::vector<PipelineStage> chunks = pipeline_chunks(job);
+  std::vector<PipelineStage> stages(job.parallel.pp);
+  for (int number = 0; const PipelineStage& chunk : chunks) {
+    PipelineStage& stage = stages[stage_of_chunk(job, number++)];
+    stage.runs.insert(stage.runs.end(), chunk.runs.begin(), chunk.runs.end());
+    stage.embeddings += chunk.embeddings;
+    stage.heads += chunk.heads;
+    stage.parameters += chunk.parameters;
+  }
   return stages;
 }
 
@@ -87,7 +108,7 @@ std::vector<int> chunk_layers(const ModelJob& job) {
   if (!job.layers_per_chunk.empty()) {
     return job.layers_per_chunk;
   }
-  const int chunks = job.parallel.pp * job.parallel.vpp;
+  const int chunks = detail::model::chunk_count(job);
   std::vector<int> layers(chunks, job.model.depth() / chunks);
   std::fill_n(layers.begin(), job.model.depth() % chunks, (job.model.depth() / chunks) + 1);
   return layers;

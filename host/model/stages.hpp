@@ -8,7 +8,7 @@
 
 namespace podfit::detail::model {
 
-/// What one pipeline stage runs, over all its chunks.
+/// What one chunk of the model runs, or one pipeline stage over all its chunks.
 struct PipelineStage {
   /// Equal layers that follow each other on the stage.
   struct Run {
@@ -36,6 +36,15 @@ struct PipelineStage {
 
 /// The multi-token-prediction layers that the job trains, all in its last chunk.
 [[nodiscard]] int trained_mtp_layers(const ModelJob& job);
+
+/// The parts that the pipeline cuts the model into.
+[[nodiscard]] int chunk_count(const ModelJob& job);
+
+/// Under DualPipe, the mirror image of this stage holds the chunk too.
+[[nodiscard]] int stage_of_chunk(const ModelJob& job, int chunk);
+
+/// One for each chunk. Checks the job.
+[[nodiscard]] std::vector<PipelineStage> pipeline_chunks(const ModelJob& job);
 
 /// One for each pipeline stage. Checks the job.
 [[nodiscard]] std::vector<PipelineStage> pipeline_stages(const ModelJob& job);

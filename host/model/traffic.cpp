@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <array>
 #include <functional>
 #include <map>
 #include <numeric>
@@ -21,21 +20,6 @@ namespace {
 
 using namespace detail::model;
 
-constexpr std::array<std::string_view, 8> kKinds = {"tp", "cp", "etp", "ep",
-                                                    "pp", "dp", "edp", "embedding"};
-
-Pattern pattern_of(Route route) {
-  switch (route) {
-    case Route::kAllToAll:
-      return Pattern::kAllToAll;
-    case Route::kRing:
-    case Route::kReverseRing:
-      return Pattern::kRing;
-    default:
-      return Pattern::kChain;
-  }
-}
-
 /// The exchange as a mesh, if that can state it: one axis, one volume, and the members in order.
 std::optional<MeshGroups> as_mesh(const Exchange& exchange) {
   const std::optional<Dimension> axis = exchange.groups.as_one_dimension();
@@ -47,7 +31,7 @@ std::optional<MeshGroups> as_mesh(const Exchange& exchange) {
   if (!axis || !uniform || (rearranged && axis->size > 2)) {
     return std::nullopt;
   }
-  return MeshGroups{.pattern = pattern_of(exchange.route),
+  return MeshGroups{.pattern = exchange.pattern(),
                     .size = axis->size,
                     .stride = axis->stride,
                     .bytes = exchange.bytes.front()};
@@ -102,10 +86,10 @@ Job derive_job(const ModelJob& job, int ranks_per_node) {
       continue;
     }
     for (auto& [bytes, groups] : groups_by_bytes(exchange, pp)) {
-      derived.traffic.push_back({.name = name,
-                                 .shape = ListedGroups{.pattern = pattern_of(exchange.route),
-                                                       .groups = std::move(groups),
-                                                       .bytes = bytes}});
+      derived.traffic.push_back(
+          {.name = name,
+           .shape = ListedGroups{
+               .pattern = exchange.pattern(), .groups = std::move(groups), .bytes = bytes}});
     }
   }
   for (Traffic& entry : derived.traffic) entry.stays_in_pod = stays_in_pod(job, entry.name);

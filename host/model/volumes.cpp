@@ -151,20 +151,24 @@ double Volumes::embedding_sync() const {
   return static_cast<double>(embedding_parameters(job_->model)) * job_->grad_bytes / grid_.tp.size;
 }
 
-double Volumes::gradient_ring(double parameters, int ring) const {
-  const auto batches = static_cast<double>(micro_batches());
-  const double gradients = ring_share(parameters * job_->grad_bytes, ring);
-  const double weights = ring_share(parameters * kWeightBytes, ring);
+/// In bytes for a parameter.
+Moments Volumes::gradient_moments() const {
+  const double gradients = job_->grad_bytes;
+  const double batches = micro_batches();
   switch (job_->zero) {
     case 0:
-      return 2 * gradients;
+      return {.after = 2 * gradients};
     case 1:
-      return gradients + weights;
+      return {.before = kWeightBytes, .after = gradients};
     case 2:
-      return (batches * gradients) + weights;
+      return {.before = kWeightBytes, .backward = batches * gradients};
     default:
-      return batches * (gradients + (2 * weights));
+      return {.forward = batches * kWeightBytes, .backward = batches * (gradients + kWeightBytes)};
   }
+}
+
+double Volumes::gradient_ring(double parameters, int ring) const {
+  return ring_share(parameters * gradient_moments().sum(), ring);
 }
 
 double Volumes::dense_gradient_ring(const PipelineStage& stage) const {
@@ -179,33 +183,50 @@ double Volumes::expert_gradient_ring(const PipelineStage& stage) const {
                        job_->ranks / (shards * grid_.pp.size));
 }
 
-std::int64_t Volumes::micro_batches() const {
-  return job_->global_batch / (grid_.dp.size * job_->micro_batch);
+double Volumes::micro_batches() const {
+  return static_cast<double>(job_->global_batch) / (grid_.dp.size * job_->micro_batch);
 }
 
-std::int64_t Volumes::tensor_calls(const PipelineStage& stage) const {
+double Volumes::tensor_calls(const PipelineStage& stage) const {
   const double mixers =
       stage.sum([](const Layer& layer, const MixerLoad&) { return layer.has_mixer(); });
-  return micro_batches() * std::llround((mixers * block_collectives(recomputes_all())) +
-                                        collectives_outside_mixers(stage));
+  return micro_batches() *
+         ((mixers * block_collectives(recomputes_all())) + collectives_outside_mixers(stage));
 }
 
-std::int64_t Volumes::context_calls(const PipelineStage& stage) const {
-  const auto calls = [&](const Layer&, const MixerLoad& load) {
-    if (load.transposed > 0) return recomputes_all() ? 6 : 4;
-    if (load.keys_and_values > 0) return recomputes_attention() ? 3 : 2;
-    return 0;
-  };
-  return micro_batches() * std::llround(stage.sum(calls));
+double Volumes::context_forward_calls(const PipelineStage& stage) const {
+  return context_moments().sum() * context_backward_calls(stage);
 }
 
-std::int64_t Volumes::expert_calls(const PipelineStage& stage) const {
-  return micro_batches() * std::llround(moe_layers(stage)) * (recomputes_moe() ? 6 : 4);
+double Volumes::context_backward_calls(const PipelineStage& stage) const {
+  return micro_batches() *
+         stage.sum([](const Layer&, const MixerLoad& load) { return load.keys_and_values > 0; });
 }
 
-std::int64_t Volumes::gradient_calls() const {
+double Volumes::context_all_to_all_calls(const PipelineStage& stage) const {
+  return 2 * block_moments().sum() * micro_batches() *
+         stage.sum([](const Layer&, const MixerLoad& load) { return load.transposed > 0; });
+}
+
+double Volumes::expert_calls(const PipelineStage& stage) const {
+  return 2 * expert_moments().sum() * micro_batches() * moe_layers(stage);
+}
+
+double Volumes::gradient_calls(const PipelineStage& /*stage*/) const {
   if (job_->zero <= 1) return 2;
   return job_->zero == 2 ? micro_batches() + 1 : 3 * micro_batches();
+}
+
+Moments Volumes::block_moments() const {
+  return {.forward = 1, .backward = recomputes_all() ? 2. : 1.};
+}
+
+Moments Volumes::context_moments() const {
+  return {.forward = 1, .backward = recomputes_attention() ? 1. : 0.};
+}
+
+Moments Volumes::expert_moments() const {
+  return {.forward = 1, .backward = recomputes_moe() ? 2. : 1.};
 }
 
 }  // namespace podfit::detail::model

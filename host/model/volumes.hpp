@@ -2,6 +2,7 @@
 
 #include <cstdint>
 
+#include "model/exchanges.hpp"
 #include "model/layout.hpp"
 #include "model/stages.hpp"
 #include "podfit/model.hpp"
@@ -34,11 +35,18 @@ class Volumes {
   [[nodiscard]] double expert_gradient_ring(const PipelineStage& stage) const;
 
   // The collectives that carry those bytes. An all-reduce counts as two, and a lap as one.
-  [[nodiscard]] std::int64_t micro_batches() const;
-  [[nodiscard]] std::int64_t tensor_calls(const PipelineStage& stage) const;
-  [[nodiscard]] std::int64_t context_calls(const PipelineStage& stage) const;
-  [[nodiscard]] std::int64_t expert_calls(const PipelineStage& stage) const;
-  [[nodiscard]] std::int64_t gradient_calls() const;
+  [[nodiscard]] double micro_batches() const;
+  [[nodiscard]] double tensor_calls(const PipelineStage& stage) const;
+  [[nodiscard]] double context_forward_calls(const PipelineStage& stage) const;
+  [[nodiscard]] double context_backward_calls(const PipelineStage& stage) const;
+  [[nodiscard]] double context_all_to_all_calls(const PipelineStage& stage) const;
+  [[nodiscard]] double expert_calls(const PipelineStage& stage) const;
+  [[nodiscard]] double gradient_calls(const PipelineStage& stage) const;
+
+  [[nodiscard]] Moments block_moments() const;
+  [[nodiscard]] Moments context_moments() const;
+  [[nodiscard]] Moments expert_moments() const;
+  [[nodiscard]] Moments gradient_moments() const;
 
  private:
   [[nodiscard]] bool recomputes_attention() const;

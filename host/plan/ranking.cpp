@@ -105,7 +105,7 @@ struct KeptGroups {
 std::vector<KeptGroups> kept_groups(const ModelJob& job, std::span<const model::Exchange> exchanges,
                                     const Rules& rules) {
   std::vector<KeptGroups> kept;
-  for (const auto& [kind, route, groups, bytes] : exchanges) {
+  for (const auto& [kind, route, groups, bytes, moments, calls] : exchanges) {
     if (!model::stays_in_pod(job, kind) && std::ranges::count(rules.keep, kind, &Keep::kind) == 0)
       continue;
     KeptGroups& added = kept.emplace_back(KeptGroups{kind, route, groups});

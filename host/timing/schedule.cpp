@@ -80,28 +80,25 @@ KindSchedule& JobSchedule::kind(std::string_view name) {
 }
 
 JobSchedule derive_schedule(const ModelJob& job) {
-  const std::vector<model::PipelineStage> stages = model::pipeline_stages(job);
-  const model::Volumes volumes(job);
+  const auto exchanges =
+      model::list_exchanges(job, job.ranks_per_node > 0 ? job.ranks_per_node : 8);
+  const model::RankGrid grid = model::dense_grid(job);
   JobSchedule schedule{.stages = job.parallel.pp,
-                       .stage_stride = model::dense_grid(job).pp.stride,
-                       .passes = volumes.micro_batches() * job.parallel.vpp};
-  const auto add = [&](std::string_view name, Phase phase, const auto& count) {
-    KindSchedule& kind = schedule.kind(name);
-    kind.phase = phase;
-    for (const model::PipelineStage& stage : stages)
-      kind.calls.push_back(std::invoke(count, volumes, stage));
-  };
-  const auto always = [](std::int64_t calls) {
-    return [calls](const model::Volumes&, const model::PipelineStage&) { return calls; };
-  };
-  add("tp", Phase::kPipeline, &model::Volumes::tensor_calls);
-  add("cp", Phase::kPipeline, &model::Volumes::context_calls);
-  add("etp", Phase::kPipeline, &model::Volumes::expert_calls);
-  add("ep", Phase::kPipeline, &model::Volumes::expert_calls);
-  add("pp", Phase::kPipeline, always(2 * schedule.passes));
-  add("dp", Phase::kGradients, always(volumes.gradient_calls()));
-  add("edp", Phase::kGradients, always(volumes.gradient_calls()));
-  add("embedding", Phase::kEmbedding, always(1));
+                       .stage_stride = grid.pp.stride,
+                       .passes = std::int64_t{job.global_batch} / (grid.dp.size * job.micro_batch) *
+                                 job.parallel.vpp};
+  for (const std::string_view name : model::kKinds)
+    schedule.kind(name).calls.resize(schedule.stages);
+  for (const model::Exchange& exchange : exchanges) {
+    for (int stage = 0; std::int64_t& calls : schedule.kind(exchange.kind).calls) {
+      if (exchange.route != model::Route::kPipelineEnds)
+        calls += static_cast<std::int64_t>(exchange.calls[stage]);
+      ++stage;
+    }
+  }
+  schedule.kind("dp").phase = schedule.kind("edp").phase = Phase::kGradients;
+  schedule.kind("embedding").phase = Phase::kEmbedding;
+  schedule.kind("embedding").calls.clear();
   schedule.kind("cp").overlap = timing::kUsualOverlap;
   if (job.parallel.vpp > 1) schedule.kind("pp").overlap = timing::kUsualOverlap;
   return schedule;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
@@ -49,15 +50,27 @@ struct Traffic {
   bool stays_in_pod = false;
 };
 
+/// A part of an iteration, which computes or sends.
+struct Step {
+  double seconds = 0;       ///< of compute
+  std::optional<int> send;  ///< an entry of `Job::traffic`, in place of `seconds`
+  std::int64_t parts = 1;   ///< an entry's steps divide its bytes by these
+  std::vector<int> after;   ///< the earlier steps that must have ended
+};
+
 struct Job {
   int ranks = 0;
   /// The ranks in a task, which stay together on one node. 0 means `Cluster::usual_node_size()`.
   int ranks_per_node = 0;
   std::vector<Traffic> traffic;
+  /// They must send every entry. With none, the kinds run in turn. Only estimates of time read
+  /// them.
+  std::vector<Step> steps = {};
 };
 
 /// Throws InputError, naming the entry, for a size or rank out of range, a mesh that does not
-/// divide the ranks, a rank twice in one group, negative bytes, or a total above `kMaxCost`.
+/// divide the ranks, a rank twice in one group, negative bytes, a total above `kMaxCost`, or a
+/// wrong step.
 void validate(const Job& job);
 
 /// All bytes that the ranks send to other ranks. Throws InputError above `kMaxCost`.

@@ -13,6 +13,7 @@ inline constexpr int kTierCost = 1 << 20;
 inline constexpr int kDevicesPerNode = 1024;
 inline constexpr int kThreads = 1024;
 inline constexpr int kStarts = 1 << 20;
+inline constexpr int kStepSeconds = 1 << 20;
 
 /// Pairs of tasks that exchange bytes, counted once for each traffic entry that joins them.
 inline constexpr std::int64_t kTaskPairs = std::int64_t{1} << 26;

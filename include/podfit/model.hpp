@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -55,14 +56,33 @@ enum class Dispatcher : std::uint8_t { kAllToAll, kAllGather, kDeepEp, kHybridEp
 /// What the backward pass computes again, and so sends again.
 enum class Recompute : std::uint8_t { kNone, kSelective, kMoe, kFull };
 
+/// The order of a pipeline's passes. `kOneFOneB` is interleaved where `vpp` is above 1.
+enum class PipelineSchedule : std::uint8_t { kOneFOneB, kZeroBubble, kDualPipe, kDualPipeV };
+
+/// Of the matrix products. It changes their time, and not the traffic.
+enum class Precision : std::uint8_t { kBf16, kFp8 };
+
 /// The names in job files, in the order of the enumerators.
 inline constexpr std::array<std::string_view, 4> kDispatcherNames = {"alltoall", "allgather",
                                                                      "deepep", "hybridep"};
 inline constexpr std::array<std::string_view, 4> kRecomputeNames = {"none", "selective", "moe",
                                                                     "full"};
+inline constexpr std::array<std::string_view, 4> kScheduleNames = {"1f1b", "zero-bubble",
+                                                                   "dualpipe", "dualpipev"};
+inline constexpr std::array<std::string_view, 2> kPrecisionNames = {"bf16", "fp8"};
 
-[[nodiscard]] std::string_view name_of(Dispatcher dispatcher);
-[[nodiscard]] std::string_view name_of(Recompute recompute);
+/// The names of an enumeration above, by any of its values.
+[[nodiscard]] std::span<const std::string_view> names_of(Dispatcher any);
+[[nodiscard]] std::span<const std::string_view> names_of(Recompute any);
+[[nodiscard]] std::span<const std::string_view> names_of(PipelineSchedule any);
+[[nodiscard]] std::span<const std::string_view> names_of(Precision any);
+
+template <typename Enum>
+  requires requires(Enum value) { names_of(value); }
+[[nodiscard]] std::string_view name_of(Enum value) {
+  return names_of(value)[static_cast<std::size_t>(value)];
+}
+
 [[nodiscard]] std::optional<Dispatcher> find_dispatcher(std::string_view name);
 [[nodiscard]] std::optional<Recompute> find_recompute(std::string_view name);
 
@@ -89,7 +109,7 @@ struct ModelJob {
   int global_batch = 0;  ///< sequences
   int seq_len = 0;
   int micro_batch = 1;
-  /// One count for each of the `pp * vpp` chunks; chunk c runs on stage c mod pp.
+  /// One count for each of the `pp * vpp` chunks, or of DualPipeV's `2 * pp`.
   /// Empty means as even as possible, with the extra layers in the earlier chunks.
   std::vector<int> layers_per_chunk;
   Dispatcher dispatcher = Dispatcher::kAllToAll;
@@ -99,6 +119,11 @@ struct ModelJob {
   Recompute recompute = Recompute::kNone;
   bool sequence_parallel = true;
   bool mtp = false;  ///< train multi-token-prediction layers too: the model's, or else one
+  PipelineSchedule schedule = PipelineSchedule::kOneFOneB;
+  Precision precision = Precision::kBf16;
+  bool overlap_grad_reduce = true;   ///< gradients are reduced beside a chunk's last pass
+  bool overlap_param_gather = true;  ///< a chunk's weights are gathered while earlier chunks run
+  bool overlap_experts = false;      ///< `ep` traffic runs beside another micro-batch's compute
 };
 
 /// Throws InputError, with the rule and the numbers, for a job that Megatron would refuse or that

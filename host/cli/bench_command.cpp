@@ -146,7 +146,7 @@ void run_bench(const Arguments& arguments, const Console& console, std::vector<M
   const CallOptions timing = read_call_flags(
       arguments.with({{"policy", ""}, {"effort", ""}, {"backend", ""}, {"objective", ""}}));
   const auto assume = [&](BenchInputs& inputs) {
-    inputs.time_model = requests::time_model(timing, inputs.time_model.schedule, inputs.job);
+    inputs.time_model = requests::time_model(timing, inputs.time_model.schedule.model);
   };
   Schedule schedule{
       .threads = read_threads(arguments),

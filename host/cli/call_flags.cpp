@@ -73,8 +73,8 @@ OptionGroup time_options() {
   return group;
 }
 
-CallOptions read_call_flags(const Arguments& arguments, const Hardware& usual_hardware) {
-  CallOptions options{.hardware = usual_hardware};
+CallOptions read_call_flags(const Arguments& arguments) {
+  CallOptions options;
   read_flags(arguments, requests::search_rows(options));
   read_flags(arguments, requests::rule_rows(options.search.rules));
   read_flags(arguments, requests::time_rows(options));

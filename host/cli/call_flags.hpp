@@ -15,9 +15,8 @@ void read_flags(const Arguments& arguments, const requests::OptionRows& rows);
 /// With a flag for each figure of the hardware.
 [[nodiscard]] OptionGroup time_options();
 
-/// Of those three groups. `usual_hardware` serves with no `--hardware`.
-[[nodiscard]] CallOptions read_call_flags(const Arguments& arguments,
-                                          const Hardware& usual_hardware = {});
+/// Of those three groups.
+[[nodiscard]] CallOptions read_call_flags(const Arguments& arguments);
 /// As `Solver` takes it: 0 for all cores.
 [[nodiscard]] int read_threads(const Arguments& arguments);
 

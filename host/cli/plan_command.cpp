@@ -73,8 +73,7 @@ Command plan_command() {
       --model DeepSeek-V3 --ranks 256 --pp 4 --keep ep --top 3 --save layouts
 )",
       .groups = {cluster_options(), open_job_options(), accelerator_options(),
-                 layout_search_options(), rule_options(), layout_time_options(),
-                 plan_output_options()},
+                 layout_search_options(), rule_options(), time_options(), plan_output_options()},
       .run = run_plan};
 }
 

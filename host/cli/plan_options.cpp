@@ -47,37 +47,6 @@ void read_job_flag(const Arguments& arguments, const formats::JobKey& key, Membe
   }
 }
 
-Accelerator chosen_accelerator(const Arguments& arguments) {
-  const std::string name = arguments.text("device").value_or(Accelerator().name);
-  const std::optional<Accelerator> preset = find_accelerator(name);
-  if (!preset) {
-    throw InputError(fmt::format("--device: there is no preset {}; {}", quote(name),
-                                 suggest_and_list(name, accelerator_names())));
-  }
-  Accelerator accelerator = *preset;
-  read_figure_into(accelerator.memory_gib, arguments, "device-memory");
-  read_figure_into(accelerator.reserved_gib, arguments, "reserved-memory");
-  read_figure_into(accelerator.peak_tflops, arguments, "peak-tflops");
-  read_figure_into(accelerator.efficiency, arguments, "compute-efficiency");
-  if (accelerator != *preset) accelerator.name += " (changed)";
-  return accelerator;
-}
-
-/// The shares that `--overlap` gives to a job with every kind of traffic.
-std::map<std::string, double> stated_overlaps(const CallOptions& options) {
-  Job every_kind;
-  for (const char* kind : {"tp", "cp", "etp", "ep", "pp", "dp", "edp", "embedding"}) {
-    every_kind.traffic.push_back({.name = kind});
-  }
-  requests::check_overlap(
-      {.options = options,
-       .jobs = {{std::make_shared<SettledJob>(SettledJob{.job = every_kind})}}});
-  const TimeModel model = requests::time_model(options, {}, every_kind);
-  std::map<std::string, double> shares;
-  for (const KindSchedule& kind : model.schedule.kinds) shares[kind.name] = kind.overlap;
-  return shares;
-}
-
 }  // namespace
 
 OptionGroup open_job_options() {
@@ -97,16 +66,10 @@ OptionGroup accelerator_options() {
   const Accelerator usual;
   const StorageWidths widths;
   return {
-      "Device",
-      {{"device", "NAME",
-        fmt::format("{} (default: {}); the flags below change it",
-                    fmt::join(accelerator_names(), ", "), usual.name)},
-       {"device-memory", "GIB", "Memory of one device"},
+      "Memory",
+      {{"device-memory", "GIB", "Memory of one device"},
        {"reserved-memory", "GIB",
         with_default("What the runtime and buffers take", usual.reserved_gib)},
-       {"peak-tflops", "N", "Peak TFLOP/s of one device"},
-       {"compute-efficiency", "SHARE",
-        with_default("The share of that peak which is achieved", usual.efficiency)},
        {"optimizer-bytes", "N",
         with_default("Optimizer state for a parameter; 0 if offloaded", widths.optimizer)},
        {"activation-bytes", "N", with_default("Bytes in a saved activation", widths.activation)}}};
@@ -116,12 +79,6 @@ OptionGroup layout_search_options() {
   return search_options()
       .without({"objective", "time-limit", "rounds", "starts"})
       .reworded("effort", "For each layout: fast (default), normal, best or max");
-}
-
-OptionGroup layout_time_options() {
-  return time_options().reworded("hardware",
-                                 fmt::format("{}, or a hardware file (default: that of --device)",
-                                             fmt::join(hardware_names(), ", ")));
 }
 
 OpenJob read_open_job(const Arguments& arguments, int node_size) {
@@ -158,12 +115,14 @@ OpenJob read_open_job(const Arguments& arguments, int node_size) {
 }
 
 LayoutOptions read_layout_options(const Arguments& arguments) {
-  const Accelerator accelerator = chosen_accelerator(arguments);
-  const CallOptions call = read_call_flags(arguments, find_hardware(accelerator.network).value());
-  LayoutOptions options{.accelerator = accelerator,
+  const CallOptions call = read_call_flags(arguments);
+  LayoutOptions options{.accelerator = call.accelerator,
                         .hardware = call.hardware,
-                        .overlap = stated_overlaps(call),
+                        .overlap = call.overlap,
                         .search = call.search};
+  read_figure_into(options.accelerator.memory_gib, arguments, "device-memory");
+  read_figure_into(options.accelerator.reserved_gib, arguments, "reserved-memory");
+  requests::mark_if_changed(options.accelerator);
   read_figure_into(options.widths.optimizer, arguments, "optimizer-bytes");
   read_figure_into(options.widths.activation, arguments, "activation-bytes");
   options.search.effort = options.search.effort.value_or(Effort::kFast);

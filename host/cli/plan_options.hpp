@@ -14,7 +14,6 @@ namespace podfit::detail::cli {
 [[nodiscard]] OptionGroup open_job_options();
 [[nodiscard]] OptionGroup accelerator_options();
 [[nodiscard]] OptionGroup layout_search_options();
-[[nodiscard]] OptionGroup layout_time_options();
 
 /// A job whose layout is still open.
 struct OpenJob {

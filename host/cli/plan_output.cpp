@@ -11,10 +11,10 @@
 #include "formats/hostlist.hpp"
 #include "formats/job_keys.hpp"
 #include "plan/candidates.hpp"
-#include "plan/figures.hpp"
 #include "plan/megatron.hpp"
 #include "report/json_output.hpp"
 #include "requests/findings.hpp"
+#include "timing/figures.hpp"
 
 namespace podfit::detail::cli {
 namespace {
@@ -123,7 +123,7 @@ Row layout_row(const Cluster& cluster, const RankedLayout& layout, int number) {
   }
   row.insert(row.end(),
              {sizes.order == plan::kPipelineLastOrder ? "dp-pp" : "pp-dp",
-              std::string(name_of(layout.job.recompute)), plan::format_gib(layout.memory.total()),
+              std::string(name_of(layout.job.recompute)), timing::format_gib(layout.memory.total()),
               with_commas(recount_layout(cluster, layout).domains_used.front()),
               fmt::format("{:.3f} s", to_seconds(layout.time.communication)),
               fmt::format("{:.3f} s", to_seconds(layout.time.iteration))});
@@ -148,7 +148,7 @@ std::string to_table(const PlannedLayouts& planned) {
   }
   return labelled("Job", {open.space.job.model.name, counted(open.space.job.ranks, "rank")}) +
          assumed_lines({.assumed = open.assumed}) +
-         labelled("Device", {device.name, plan::format_gib(device.usable_memory()) + " to use",
+         labelled("Device", {device.name, timing::format_gib(device.usable_memory()) + " to use",
                              fmt::format("{} of {} TFLOP/s", device.efficiency, device.peak_tflops),
                              "network " + options.network().name}) +
          labelled("Layouts", {with_commas(ranking.valid) + " valid",

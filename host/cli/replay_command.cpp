@@ -115,18 +115,20 @@ Command replay_command() {
           .without({"time-limit", "rounds", "starts", "in-order"})
           .reworded("policy", "Any that 'podfit place' takes; a list of them is set side by side")
           .reworded("seed", "Seed of the searches, the jobs' models and the failures (default: 0)");
-  return {.name = "replay",
-          .summary = "Play a job log against a cluster, and compare policies",
-          .usage = "--trace FILE --cluster FILE [OPTION...]",
-          .examples =
-              "  podfit replay --trace jobs.txt --cluster topology.conf --devices-per-node 8\n"
-              "  podfit replay --trace jobs.txt --cluster cluster.json --effort fast --load 2 \\\n"
-              "      --policy slurm-tree,search --jobs-out jobs.csv --report replay.html\n",
-          .groups = {trace, cluster_options(),
-                     flags_of("Scheduling", requests::scheduling_rows(unused.options)), search,
-                     time_options().without({"overlap"}), replay_output_options()},
-          .run = run_replay,
-          .operand = "trace"};
+  return {
+      .name = "replay",
+      .summary = "Play a job log against a cluster, and compare policies",
+      .usage = "--trace FILE --cluster FILE [OPTION...]",
+      .examples =
+          "  podfit replay --trace jobs.txt --cluster topology.conf --devices-per-node 8\n"
+          "  podfit replay --trace jobs.txt --cluster cluster.json --effort fast --load 2 \\\n"
+          "      --policy slurm-tree,search --jobs-out jobs.csv --report replay.html\n",
+      .groups = {trace, cluster_options(),
+                 flags_of("Scheduling", requests::scheduling_rows(unused.options)), search,
+                 time_options().without({"overlap", "device", "peak-tflops", "compute-efficiency"}),
+                 replay_output_options()},
+      .run = run_replay,
+      .operand = "trace"};
 }
 
 }  // namespace podfit::detail::cli

@@ -30,6 +30,13 @@ std::string uplink_line(const Cluster& cluster, const TimeEstimate& estimate) {
                                          duration_text(busiest.time))});
 }
 
+std::string device_line(const JobSchedule& schedule) {
+  if (!schedule.model) return {};
+  const Accelerator& device = schedule.accelerator;
+  return labelled("Device",
+                  {"assumed to be " + device.name, fmt::format("{} TFLOP/s", device.peak_tflops)});
+}
+
 }  // namespace
 
 std::string hardware_line(const Hardware& hardware) {
@@ -49,10 +56,11 @@ std::string estimate_text(const Cluster& cluster, const report::Estimated& estim
                     std::string(kind.time > 0 ? report::link_word(kind.limit) : "-")});
   }
   return format_table(std::move(rows)) + '\n' +
-         labelled("Estimate", {duration_text(estimate.communication) +
-                                   " of exposed communication in an iteration",
-                               "which lasts at least " + duration_text(estimate.bound)}) +
-         uplink_line(cluster, estimate) + hardware_line(estimated.model.hardware);
+         labelled("Estimate", {duration_text(estimate.iteration) + " an iteration",
+                               "of which " + duration_text(estimate.communication) +
+                                   " is exposed communication"}) +
+         uplink_line(cluster, estimate) + hardware_line(estimated.model.hardware) +
+         device_line(estimated.model.schedule);
 }
 
 }  // namespace podfit::detail::cli

@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "cli/call_flags.hpp"
 #include "cli/command.hpp"
 #include "cli/inputs.hpp"
 #include "cli/output.hpp"
@@ -17,6 +18,8 @@
 #include "core/with_context.hpp"
 #include "podfit/limits.hpp"
 #include "podfit/model.hpp"
+#include "report/stated_job.hpp"
+#include "requests/time_model.hpp"
 
 namespace podfit::detail::cli {
 namespace {
@@ -94,14 +97,39 @@ std::string summary_table(const report::TrafficSummary& summary) {
   return text;
 }
 
+JobSpec sized_job(const Arguments& arguments, const Console& console) {
+  JobSpec spec = load_job(arguments.text("job"), arguments, console);
+  spec.assume_ranks_per_node(
+      arguments.count("devices-per-node", 1, limits::kDevicesPerNode).value_or(kUsualNodeSize));
+  return spec;
+}
+
+void run_graph(const Arguments& arguments, const Console& console) {
+  if (arguments.is_on("groups") || arguments.text("format").value_or("json") != "json") {
+    throw InputError("--graph writes a job file, so it takes no --groups and no other --format");
+  }
+  const auto file = output_file(arguments);
+  const CallOptions options = read_call_flags(arguments);
+  const JobSpec spec = sized_job(arguments, console);
+  const auto settled = std::make_shared<SettledJob>(SettledJob{spec, spec.to_job()});
+  requests::check_overlap({.options = options, .jobs = {{settled}}});
+  const TimeModel model = requests::time_model(options, *settled);
+  if (!model.schedule.model && !options.overlap.empty()) {
+    throw InputError("--overlap shapes a model's graph, and this job states its traffic");
+  }
+  const std::string text = report::job_file_text(
+      model.schedule.model ? derive_graph(model, spec.ranks_per_node()) : settled->job);
+  if (file) return write_file(*file, text);
+  console.out << text;
+}
+
 void run_traffic(const Arguments& arguments, const Console& console) {
+  if (arguments.is_on("graph")) return run_graph(arguments, console);
   using TrafficOutput = Output<report::TrafficSummary>;
   constexpr Choice<TrafficOutput::Writer> kTrafficFormats[] = {{"table", summary_table},
                                                                {"json", TrafficOutput::as_json}};
   const TrafficOutput output(arguments, kTrafficFormats);
-  JobSpec spec = load_job(arguments.text("job"), arguments, console);
-  spec.assume_ranks_per_node(
-      arguments.count("devices-per-node", 1, limits::kDevicesPerNode).value_or(kUsualNodeSize));
+  const JobSpec spec = sized_job(arguments, console);
 
   report::TrafficSummary summary{.job = spec};
   const auto summarise = [&](const auto& job) {
@@ -115,9 +143,11 @@ void run_traffic(const Arguments& arguments, const Console& console) {
 }  // namespace
 
 Command traffic_command() {
-  const OptionGroup traffic{"Traffic",
-                            {{"groups", "", "List the ranks of every group"},
-                             {"devices-per-node", "N", "The size of a whole node (default: 8)"}}};
+  const OptionGroup traffic{
+      "Traffic",
+      {{"groups", "", "List the ranks of every group"},
+       {"graph", "", "Write the job as stated traffic, with an iteration's steps"},
+       {"devices-per-node", "N", "The size of a whole node (default: 8)"}}};
   return {.name = "traffic",
           .summary = "Show what a job's ranks send in one iteration",
           .usage = "(--job FILE | --model NAME ...) [OPTION...]",
@@ -125,7 +155,7 @@ Command traffic_command() {
   podfit traffic --model Mixtral-8x7B --ranks 16 --pp 2 --ep 4 --global-batch 64 --seq-len 4096 \
       --groups
 )",
-          .groups = {job_options(), traffic, output_options()},
+          .groups = {job_options(), traffic, time_options(), output_options()},
           .run = run_traffic};
 }
 

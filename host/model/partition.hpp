@@ -20,6 +20,7 @@ class Partition {
  public:
   Partition(int ranks, std::vector<Dimension> dimensions);
 
+  [[nodiscard]] const std::vector<Dimension>& dimensions() const { return dimensions_; }
   [[nodiscard]] int group_size() const;
 
   /// No group has more members in a task, if tasks have so many ranks.

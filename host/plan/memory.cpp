@@ -6,15 +6,17 @@
 #include "model/mixers.hpp"
 #include "model/parameters.hpp"
 #include "model/stages.hpp"
-#include "plan/figures.hpp"
 #include "plan/pipeline.hpp"
 #include "podfit/layouts.hpp"
+#include "timing/figures.hpp"
 
 namespace podfit {
 namespace {
 
 using namespace detail;
 using namespace detail::plan;
+using detail::timing::require_figure;
+using detail::timing::rounded_figure;
 
 constexpr double kStoredWeightBytes = 2;
 constexpr double kLogitBytes = 6;  // in bf16, and in fp32 for the loss

@@ -9,21 +9,23 @@
 
 #include "core/sequences.hpp"
 #include "core/text.hpp"
+#include "model/exchanges.hpp"
 #include "model/layout.hpp"
 #include "model/ranges.hpp"
 #include "plan/candidates.hpp"
-#include "plan/figures.hpp"
 #include "plan/time_bound.hpp"
 #include "podfit/batch.hpp"
 #include "podfit/error.hpp"
 #include "podfit/layouts.hpp"
-#include "timing/schedule.hpp"
+#include "timing/figures.hpp"
+#include "timing/graph/iteration.hpp"
 
 namespace podfit {
 namespace {
 
 using namespace detail;
 using namespace detail::plan;
+using detail::timing::format_gib;
 
 /// Each batch may rule out the layouts after it, so it is small, unless the table is long.
 constexpr int kLayoutsInABatch = 16;
@@ -59,17 +61,17 @@ RankedLayout sized_layout(ModelJob job, std::optional<Recompute> fixed,
 }
 
 /// A misspelt kind would otherwise pass for one that no layout has.
-void check_named_kinds(const ModelJob& job, const LayoutOptions& options) {
-  const JobSchedule schedule = derive_schedule(job);
-  std::vector<std::string_view> kinds(schedule.kinds.size());
-  std::ranges::transform(schedule.kinds, kinds.begin(), &KindSchedule::name);
+void check_named_kinds(const LayoutOptions& options) {
+  const auto& kinds = model::kKinds;
   const auto check = [&](std::string_view kind) {
     if (std::ranges::count(kinds, kind) > 0) return;
     throw InputError(fmt::format("no layout has traffic named {}; {}", quote(kind),
                                  suggest_and_list(kind, kinds)));
   };
   for (const Keep& keep : options.search.rules.keep) check(keep.kind);
-  for (const auto& [kind, share] : options.overlap) check(kind);
+  for (const auto& [kind, share] : options.overlap) {
+    if (kind != "*") check(kind);
+  }
 }
 
 SearchOptions search_for(const Job& job, SearchOptions options) {
@@ -80,13 +82,7 @@ SearchOptions search_for(const Job& job, SearchOptions options) {
 }
 
 JobSchedule schedule_for(const ModelJob& job, const LayoutOptions& options) {
-  JobSchedule schedule = derive_schedule(job, options.accelerator);
-  for (const auto& [name, share] : options.overlap) {
-    KindSchedule& kind = schedule.kind(name);
-    kind.cover.clear();
-    kind.overlap = share;
-  }
-  return schedule;
+  return {job, options.accelerator, options.overlap};
 }
 
 /// Groups that must each stay in one domain.
@@ -123,14 +119,10 @@ class LayoutContest {
   LayoutContest(Solver& solver, const Cluster& cluster, std::vector<RankedLayout> layouts,
                 const LayoutOptions& options)
       : solver_(solver), cluster_(cluster), options_(options), hardware_(options.network()) {
-    const ModelJob& any = layouts.front().job;
-    const TimeBound bound(cluster, hardware_, any.ranks, any.ranks_per_node);
     entrants_.reserve(layouts.size());
     for (RankedLayout& layout : layouts) {
       const auto exchanges = model::list_exchanges(layout.job, layout.job.ranks_per_node);
-      const JobSchedule schedule = schedule_for(layout.job, options);
-      timing::validate(schedule);
-      entrants_.push_back({.least_time = bound.iteration(exchanges, schedule),
+      entrants_.push_back({.least_time = least_time(layout.job, options.accelerator),
                            .kept = kept_groups(layout.job, exchanges, options.search.rules),
                            .layout = std::move(layout)});
     }
@@ -232,8 +224,7 @@ Hardware LayoutOptions::network() const {
 
 LayoutRanking rank_layouts(Solver& solver, const Cluster& cluster, const LayoutSpace& space,
                            const LayoutOptions& options) {
-  validate(options.accelerator);
-  validate(options.network());
+  timing::check_figures({options.network(), {std::nullopt, options.accelerator, options.overlap}});
   model::require_range("top", options.top, 1, std::numeric_limits<int>::max());
   const Cluster allocated = as_allocated(cluster, options.search.rules);
   LayoutSpace settled = space;
@@ -243,7 +234,7 @@ LayoutRanking rank_layouts(Solver& solver, const Cluster& cluster, const LayoutS
   for (ModelJob& job : valid_layouts(settled)) {
     layouts.push_back(sized_layout(std::move(job), space.recompute, options));
   }
-  check_named_kinds(layouts.front().job, options);
+  check_named_kinds(options);
   const auto overflows = [&](const RankedLayout& layout) {
     return layout.memory.total() > options.accelerator.usable_memory();
   };

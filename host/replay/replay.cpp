@@ -22,6 +22,7 @@
 #include "replay/placer.hpp"
 #include "replay/simulation.hpp"
 #include "solver/calls.hpp"
+#include "workloads/signature.hpp"
 
 namespace podfit {
 namespace {
@@ -94,10 +95,8 @@ ReplayResult prepared(const FreeDevices& at_start, const Trace& trace,
 }
 
 void add_workload(Digest& digest, const Workload& workload) {
-  const JobSchedule& schedule = workload.schedule;
-  digest.add(workload.model, workload.layout, schedule.stages, schedule.stage_stride,
-             schedule.passes, schedule.compute);
-  for (const KindSchedule& kind : schedule.kinds) digest.add(kind.calls, kind.cover);
+  digest.add(workload.model, workload.layout, workload.schedule.accelerator.name);
+  if (workload.schedule.model) digest.add(workloads::signature_of(*workload.schedule.model));
   for (const Traffic& entry : workload.job.traffic) {
     digest.add(entry.name, total_bytes(entry, workload.job.ranks));
     if (const auto* mesh = std::get_if<MeshGroups>(&entry.shape))

@@ -10,6 +10,8 @@
 namespace podfit::detail::replay {
 namespace {
 
+constexpr std::int64_t kMostStepsKept = 1 << 19;
+
 double as_share(Duty duty) {
   return static_cast<double>(duty) / kSaturation;
 }
@@ -18,6 +20,20 @@ double as_share(Duty duty) {
 
 Uplinks::Uplinks(const Cluster& cluster, const Hardware& hardware)
     : network_(cluster, hardware), links_(network_.uplinks().size()) {}
+
+const timing::Iteration& Uplinks::iteration_of(const Workload& workload, int task_size) const {
+  if (const auto known = iterations_.find(&workload); known != iterations_.end()) {
+    return known->second;
+  }
+  if (steps_kept_ > kMostStepsKept) {
+    iterations_.clear();
+    steps_kept_ = 0;
+  }
+  timing::Iteration made =
+      timing::iteration_of(workload.job, task_size, {network_.hardware(), workload.schedule});
+  steps_kept_ += made.graph.size();
+  return iterations_.emplace(&workload, std::move(made)).first->second;
+}
 
 JobFootprint Uplinks::footprint_of(const Workload& workload, std::span<const int> pods) const {
   const SubCluster part(network_.cluster(), offers_for(pods));
@@ -28,14 +44,16 @@ JobFootprint Uplinks::footprint_of(const Workload& workload, std::span<const int
   for (int link = 0; link < std::ssize(network.uplinks()); ++link) {
     network.set_rate(link, network_.uplinks()[link_of(network.uplinks()[link])].rate);
   }
-  const TimeEstimate estimate =
-      timing::estimate_on(network, workload.job, part.placement_in(pods), workload.schedule);
+  const Placement placement = part.placement_in(pods);
+  const timing::Iteration& iteration = iteration_of(workload, placement.ranks_per_node);
+  const timing::RoutedIteration routed = timing::route(iteration, network, placement);
 
-  JobFootprint footprint{.pods = static_cast<int>(part.cluster().pods().size()),
-                         .alone = std::max<Nanoseconds>(estimate.iteration, 1)};
+  JobFootprint footprint{
+      .pods = static_cast<int>(part.cluster().pods().size()),
+      .alone = std::max<Nanoseconds>(timing::iteration_time(iteration, routed.loads), 1)};
   const std::vector<Tier>& tiers = network_.cluster().tiers();
   std::vector<Bytes> leaving(tiers.size() + 1);  // the domains of each tier
-  for (const UplinkLoad& uplink : estimate.uplinks) {
+  for (const UplinkLoad& uplink : routed.uplinks) {
     leaving[uplink.tier] += uplink.sent;
     const Duty duty = std::min(times_ratio(uplink.time, kSaturation, footprint.alone), kSaturation);
     footprint.uses.push_back({link_of(uplink), uplink.time, duty});

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <set>
 #include <span>
 #include <vector>
 
 #include "podfit/workloads.hpp"
-#include "timing/network.hpp"
+#include "timing/graph/iteration.hpp"
+#include "timing/links/network.hpp"
 
 namespace podfit::detail::replay {
 
@@ -35,7 +37,7 @@ class Uplinks {
   /// Both must outlive this.
   Uplinks(const Cluster& cluster, const Hardware& hardware);
 
-  /// `pods` has the Pod of each task.
+  /// `pods` has the Pod of each task, and `workload` outlives this.
   [[nodiscard]] JobFootprint footprint_of(const Workload& workload,
                                           std::span<const int> pods) const;
 
@@ -61,12 +63,17 @@ class Uplinks {
   };
 
   [[nodiscard]] bool is_of_pod(int link) const { return network_.uplinks()[link].tier == 0; }
+  /// Valid until the next call.
+  [[nodiscard]] const timing::Iteration& iteration_of(const Workload& workload,
+                                                      int task_size) const;
   void add_duty(int link, Duty duty);
 
   timing::Network network_;
   std::vector<SharedLink> links_;
   std::multiset<Duty> pod_duties_;  // those above 0
   Duty pod_duty_sum_ = 0;
+  mutable std::map<const Workload*, timing::Iteration> iterations_;
+  mutable std::int64_t steps_kept_ = 0;
 };
 
 }  // namespace podfit::detail::replay

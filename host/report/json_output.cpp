@@ -14,7 +14,6 @@
 #include "report/json_text.hpp"
 #include "report/results.hpp"
 #include "report/words.hpp"
-#include "timing/schedule.hpp"
 
 namespace podfit::detail::report {
 namespace {
@@ -59,6 +58,12 @@ Json describe(const Cluster& cluster, const UplinkLoad& uplink) {
           {"seconds", to_seconds(uplink.time)}};
 }
 
+Json describe(const Accelerator& device) {
+  return {{"name", device.name},
+          {"peak_tflops", device.peak_tflops},
+          {"efficiency", device.efficiency}};
+}
+
 Json describe(const Cluster& cluster, const Estimated& estimated) {
   const auto& [model, estimate] = estimated;
   Json kinds = Json::object();
@@ -66,15 +71,18 @@ Json describe(const Cluster& cluster, const Estimated& estimated) {
     append(kinds, kind.name,
            {{"seconds", to_seconds(kind.time)},
             {"exposed_seconds", to_seconds(kind.exposed)},
-            {"overlap", timing::schedule_of(model.schedule, kind.name).overlap},
+            {"overlap", kind.overlap},
             {"limited_by", link_word(kind.limit)}});
   }
-  return {{"communication_seconds", to_seconds(estimate.communication)},
+  return {{"iteration_seconds", to_seconds(estimate.iteration)},
+          {"lower_bound_seconds", to_seconds(estimate.least)},
+          {"communication_seconds", to_seconds(estimate.communication)},
           {"busiest_link_seconds", to_seconds(estimate.bound)},
           {"kinds", std::move(kinds)},
           {"busiest_uplink",
            estimate.uplinks.empty() ? Json() : describe(cluster, estimate.uplinks.front())},
-          {"hardware", formats::hardware_json(model.hardware)}};
+          {"hardware", formats::hardware_json(model.hardware)},
+          {"device", model.schedule.model ? describe(model.schedule.accelerator) : Json()}};
 }
 
 /// Without the members that are null or empty.

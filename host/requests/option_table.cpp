@@ -11,6 +11,7 @@
 #include "podfit/limits.hpp"
 #include "report/replay/json.hpp"
 #include "report/words.hpp"
+#include "requests/time_model.hpp"
 
 namespace podfit::detail::requests {
 namespace {
@@ -78,6 +79,27 @@ Hardware hardware_in(const Field& field) {
   }
   field.fail(fmt::format("{} is neither a file nor a preset; {}", quote(name),
                          suggest_and_list(name, hardware_names())));
+}
+
+/// It brings its usual network, so its row comes before that of the hardware.
+OptionValue device_value(CallOptions& call) {
+  return {std::string(kTextSchema), [&](const Field& field) {
+            const std::optional<Accelerator> preset = find_accelerator(field.text());
+            if (!preset) {
+              field.fail(fmt::format("there is no preset {}; {}", quote(field.text()),
+                                     suggest_and_list(field.text(), accelerator_names())));
+            }
+            call.accelerator = *preset;
+            call.hardware = find_hardware(preset->network).value();
+          }};
+}
+
+OptionValue device_figure(Accelerator& accelerator, double Accelerator::* member) {
+  return {R"({"type": "number"})", [&accelerator, member](const Field& field) {
+            accelerator.*member = field.number();
+            field.with_context([&] { validate(accelerator); });
+            mark_if_changed(accelerator);
+          }};
 }
 
 OptionValue overlap_value(std::map<std::string, double>& overlap) {
@@ -195,12 +217,19 @@ OptionRows rule_rows(Rules& rules) {
 }
 
 OptionRows time_rows(CallOptions& call) {
-  return {{"hardware",
+  const Accelerator usual;
+  return {{"device", "NAME", device_value(call),
+           fmt::format("{} (default: {})", fmt::join(accelerator_names(), ", "), usual.name)},
+          {"peak_tflops", "N", device_figure(call.accelerator, &Accelerator::peak_tflops),
+           "Peak dense bf16 TFLOP/s of one device"},
+          {"compute_efficiency", "SHARE", device_figure(call.accelerator, &Accelerator::efficiency),
+           fmt::format("The share of that peak which is achieved (default: {})", usual.efficiency)},
+          {"hardware",
            "NAME|FILE",
            {R"({"type": ["string", "object"]})",
             [&](const Field& field) { call.hardware = hardware_in(field); }},
-           fmt::format("{} (default: {}), or a hardware file", fmt::join(hardware_names(), ", "),
-                       Hardware().name)},
+           fmt::format("{} or a hardware file (default: {}, or the device's)",
+                       fmt::join(hardware_names(), ", "), Hardware().name)},
           {"overlap", "[KIND=]SHARE,...", overlap_value(call.overlap),
            "How much of a kind's time computation hides, such as ep=0.5,dp=0.8; alone, of every "
            "kind"}};

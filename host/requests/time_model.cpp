@@ -7,36 +7,34 @@
 
 #include "core/kinds.hpp"
 #include "core/text.hpp"
+#include "model/exchanges.hpp"
 
 namespace podfit::detail::requests {
-namespace {
 
-JobSchedule schedule_for(const JobSpec& spec) {
-  const auto* model = std::get_if<ModelJob>(&spec.job);
-  return model != nullptr ? derive_schedule(*model) : JobSchedule();
-}
-
-}  // namespace
-
-TimeModel time_model(const CallOptions& options, JobSchedule schedule, const Job& job) {
-  for (const Traffic& entry : job.traffic) {
-    auto share = options.overlap.find(entry.name);
-    if (share == options.overlap.end()) share = options.overlap.find("*");
-    if (share != options.overlap.end()) schedule.kind(entry.name).overlap = share->second;
-  }
-  return {options.hardware, std::move(schedule)};
+TimeModel time_model(const CallOptions& options, std::optional<ModelJob> model) {
+  return {options.hardware, {std::move(model), options.accelerator, options.overlap}};
 }
 
 TimeModel time_model(const CallOptions& options, const SettledJob& settled) {
-  return time_model(options, schedule_for(settled.spec), settled.job);
+  const auto* model = std::get_if<ModelJob>(&settled.spec.job);
+  return time_model(options, model != nullptr ? std::optional(*model) : std::nullopt);
+}
+
+void mark_if_changed(Accelerator& accelerator) {
+  const std::optional<Accelerator> preset = find_accelerator(accelerator.name);
+  if (preset && accelerator != *preset) accelerator.name += " (changed)";
 }
 
 void check_overlap(const Call& call) {
   if (call.options.overlap.empty()) return;
   std::set<std::string> kinds;
   for (const auto& [settled, remembered] : call.jobs) {
-    // A model's schedule also has the kinds that its layout leaves empty.
-    for (const KindSchedule& kind : schedule_for(settled->spec).kinds) kinds.insert(kind.name);
+    if (!settled->job.steps.empty()) {
+      throw InputError("--overlap has no meaning for a job that states its steps");
+    }
+    if (std::holds_alternative<ModelJob>(settled->spec.job)) {  // with those that it leaves idle
+      for (const std::string_view kind : model::kKinds) kinds.emplace(kind);
+    }
     for (const Kind& kind : kinds_of(settled->job)) kinds.emplace(kind.name);
   }
   for (const auto& [kind, share] : call.options.overlap) {

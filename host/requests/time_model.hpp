@@ -1,15 +1,19 @@
 #pragma once
 
+#include <optional>
+
 #include "podfit/call.hpp"
 
 namespace podfit::detail::requests {
 
-/// The options' hardware, and the schedule with their overlaps.
-[[nodiscard]] TimeModel time_model(const CallOptions& options, JobSchedule schedule,
-                                   const Job& job);
+/// What the options assume, for a job that is derived from `model` or else stated.
+[[nodiscard]] TimeModel time_model(const CallOptions& options, std::optional<ModelJob> model);
 [[nodiscard]] TimeModel time_model(const CallOptions& options, const SettledJob& settled);
 
-/// Throws InputError if an overlap names a kind that none of the jobs can have.
+/// So that output does not pass off other figures as those of the preset that it names.
+void mark_if_changed(Accelerator& accelerator);
+
+/// Throws InputError if the overlaps name a kind that none of the call's jobs has.
 void check_overlap(const Call& call);
 
 }  // namespace podfit::detail::requests

@@ -26,11 +26,11 @@ bool may_share_nodes(const Cluster& cluster, const Placement& placement) {
                              [&](NodeId id) { return cluster.node(id).devices; });
 }
 
-/// The default hardware, with no latency and so slow that single bytes count. So neither the unit
+/// The default hardware, so slow that single bytes count. So neither the unit
 /// of a job's traffic nor the hardware of its report changes its placement.
 Hardware judging_hardware() {
   constexpr double kSlowdown = 1024;
-  Hardware hardware{.scale_up_latency = 0, .scale_out_latency = 0, .tier_latency = 0};
+  Hardware hardware;
   hardware.scale_up_rate /= kSlowdown;
   hardware.scale_out_rate /= kSlowdown;
   return hardware;
@@ -47,8 +47,9 @@ void group_on_nodes(const Cluster& cluster, const Job& job, const Rules& rules,
   // A ring is as slow as its slowest link, so fewer bytes between nodes may take longer.
   const Hardware hardware = judging_hardware();
   const timing::Network network(cluster, hardware);
+  const timing::Iteration iteration = timing::kinds_in_turn(job);
   const auto time_of = [&](const Placement& tried) {
-    return timing::estimate_on(network, job, tried, {}).communication;
+    return timing::iteration_time(iteration, timing::route(iteration, network, tried).loads);
   };
   Nanoseconds shortest = time_of(placement);
   if (in_order != placement) {

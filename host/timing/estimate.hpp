@@ -1,12 +1,15 @@
 #pragma once
 
 #include "podfit/timing.hpp"
-#include "timing/network.hpp"
+#include "timing/graph/iteration.hpp"
+#include "timing/links/link_loads.hpp"
 
 namespace podfit::detail::timing {
 
-/// `estimate_time` for inputs that are known to be valid.
-[[nodiscard]] TimeEstimate estimate_on(const Network& network, const Job& job,
-                                       const Placement& placement, const JobSchedule& schedule);
+/// `TimeEstimate::iteration` alone.
+[[nodiscard]] Nanoseconds iteration_time(const Iteration& iteration, const LinkLoads& loads);
+
+/// All of an estimate but its `least`.
+[[nodiscard]] TimeEstimate estimate_of(const Iteration& iteration, const RoutedIteration& routed);
 
 }  // namespace podfit::detail::timing

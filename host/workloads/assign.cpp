@@ -16,6 +16,7 @@
 #include "podfit/layouts.hpp"
 #include "podfit/workloads.hpp"
 #include "workloads/rule.hpp"
+#include "workloads/signature.hpp"
 
 namespace podfit {
 namespace {
@@ -32,25 +33,6 @@ std::string layout_in_words(const ModelJob& job) {
   words += fmt::format("dp {}", model::dense_grid(job).dp.size);
   if (job.model.is_moe() && sizes.ep > 1) words += fmt::format(" with ep {}", sizes.ep);
   return words;
-}
-
-/// Equal for jobs with the same keys.
-std::string signature_of(ModelJob job) {
-  std::string signature;
-  formats::for_each_job_key(
-      job, [&]<typename Member>(const formats::JobKey&, const Member& member) {
-        if constexpr (std::is_same_v<Member, Model>) {
-          const ParameterCount parameters = count_parameters(member);
-          signature += fmt::format("{} {} {};", member.name, parameters.total(), parameters.active);
-        } else if constexpr (std::is_enum_v<Member>) {
-          signature += fmt::format("{};", name_of(member));
-        } else if constexpr (std::is_same_v<Member, std::optional<int>>) {
-          signature += fmt::format("{};", job.parallel.expert_tp());
-        } else {
-          signature += fmt::format("{};", member);
-        }
-      });
-  return signature;
 }
 
 /// Makes each kind when a job first draws it, since a large one's groups take memory.
@@ -145,7 +127,7 @@ class WorkloadDraws {
       kinds_.push_back({.model = job.model.name,
                         .layout = layout_in_words(job),
                         .job = derive_job(job, job.ranks_per_node),
-                        .schedule = derive_schedule(job, Accelerator())});
+                        .schedule = derive_schedule(job)});
     }
     return place->second;
   }

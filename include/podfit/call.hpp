@@ -29,8 +29,8 @@ struct CallOptions {
   SearchOptions search;
   Objective objective = Objective::kBytes;
   Hardware hardware;
-  /// The share of a kind's time that computation hides. "*" serves the kinds that are not named.
-  std::map<std::string, double> overlap;
+  std::map<std::string, double> overlap;  ///< as in `JobSchedule`
+  Accelerator accelerator = {};
 };
 
 /// From the JSON object of docs/serve.md. Throws InputError.

@@ -18,28 +18,6 @@
 namespace podfit {
 #pragma GCC visibility push(default)
 
-/// One device. The defaults are the preset `h100`.
-struct Accelerator {
-  std::string name = "h100";
-  double memory_gib = 80;
-  double peak_tflops = 989;           ///< dense bf16
-  double efficiency = 0.5;            ///< the share of that peak which kernels achieve
-  double reserved_gib = 6;            ///< for the runtime, communication buffers and fragmentation
-  std::string network = "meta-roce";  ///< the preset of `Hardware` that it usually comes with
-  bool predates_blackwell = true;
-
-  /// What the reserve leaves.
-  [[nodiscard]] Bytes usable_memory() const;
-  bool operator==(const Accelerator&) const = default;
-};
-
-/// Throws InputError for a figure that is out of range.
-void validate(const Accelerator& accelerator);
-
-/// By its name in any letter case.
-[[nodiscard]] std::optional<Accelerator> find_accelerator(std::string_view name);
-[[nodiscard]] std::vector<std::string_view> accelerator_names();
-
 /// The bytes in device memory that a `ModelJob` does not state.
 struct StorageWidths {
   double optimizer = 12;  ///< for a parameter: an fp32 copy and Adam's moments; 0 if offloaded
@@ -57,14 +35,10 @@ struct MemoryEstimate {
   [[nodiscard]] Bytes total() const { return weights + gradients + optimizer + activations; }
 };
 
-// These three throw InputError for a job that Megatron's pipeline schedules cannot run.
+// These two throw InputError for a job that Megatron's pipeline schedules cannot run.
 
 /// Of the pipeline stage that needs the most.
 [[nodiscard]] MemoryEstimate estimate_memory(const ModelJob& job, const StorageWidths& widths = {});
-
-/// `derive_schedule(job)` with each stage's compute time, and what each kind hides behind under
-/// `megatron_flags(job)`.
-[[nodiscard]] JobSchedule derive_schedule(const ModelJob& job, const Accelerator& accelerator);
 
 /// The arguments for the job's layout, batch, recomputation and overlap, one word to an element and
 /// unquoted. Also throws InputError for a job that no flags can start.
@@ -92,9 +66,8 @@ struct LayoutSpace {
 struct LayoutOptions {
   Accelerator accelerator;
   StorageWidths widths;
-  std::optional<Hardware> hardware;  ///< unset means the accelerator's network
-  /// By kind, the share of its time that is hidden, in place of what compute times would hide.
-  std::map<std::string, double> overlap;
+  std::optional<Hardware> hardware;       ///< unset means the accelerator's network
+  std::map<std::string, double> overlap;  ///< as in `JobSchedule`
   /// For each placement. A rule about a kind binds the layouts that have such traffic.
   SearchOptions search{.effort = Effort::kFast};
   int top = 5;  ///< how many layouts to return

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,12 +14,12 @@
 #include "podfit/placement.hpp"
 #include "podfit/types.hpp"
 
-// An estimate of communication time, as in docs/models.md. It ranks placements; it does not predict
+// An estimate of an iteration's time, as in docs/time.md. It ranks placements; it does not predict
 // a run.
 namespace podfit {
 #pragma GCC visibility push(default)
 
-/// Each link's time is rounded to this, so that integers decide between placements.
+/// An estimate is rounded to this, so that integers decide between placements.
 using Nanoseconds = std::int64_t;
 
 [[nodiscard]] constexpr double to_seconds(Nanoseconds time) {
@@ -54,39 +55,41 @@ void validate(const Hardware& hardware);
 /// A JSON file that changes some figures of a preset. Throws InputError.
 [[nodiscard]] Hardware read_hardware(const std::filesystem::path& path);
 
-/// When in an iteration a kind of traffic is sent.
-enum class Phase : std::uint8_t {
-  kPipeline,   ///< with each micro-batch, so the pipeline's bubble stretches it
-  kGradients,  ///< in one burst, all stages at once
-  kEmbedding,  ///< after that burst
+/// One device. The defaults are the preset `h100`.
+struct Accelerator {
+  std::string name = "h100";
+  double memory_gib = 80;
+  double peak_tflops = 989;           ///< dense bf16
+  double efficiency = 0.5;            ///< the share of that peak which kernels achieve
+  double reserved_gib = 6;            ///< for the runtime, communication buffers and fragmentation
+  std::string network = "meta-roce";  ///< the preset of `Hardware` that it usually comes with
+  bool predates_blackwell = true;
+
+  /// What the reserve leaves.
+  [[nodiscard]] Bytes usable_memory() const;
+  bool operator==(const Accelerator&) const = default;
 };
 
-struct KindSchedule {
-  std::string name;  ///< a `Traffic::name`
-  Phase phase = Phase::kPipeline;
-  /// For each stage, the collectives or messages of one group in an iteration. Empty means one.
-  std::vector<std::int64_t> calls;
-  double overlap = 0;  ///< the share of its time that computation hides
-  /// For each stage, the computation that it can hide behind. If given, it replaces `overlap`.
-  std::vector<Nanoseconds> cover;
-};
+/// Throws InputError for a figure that is out of range.
+void validate(const Accelerator& accelerator);
 
-/// What a job's traffic does not say: when it is sent. The default suits stated traffic: one
-/// stage, and the kinds one after another with nothing hidden.
+/// By its name in any letter case.
+[[nodiscard]] std::optional<Accelerator> find_accelerator(std::string_view name);
+[[nodiscard]] std::vector<std::string_view> accelerator_names();
+
+/// What a job's traffic does not say: when it is sent. The default suits stated traffic, which
+/// follows `Job::steps`.
 struct JobSchedule {
-  /// Rank r is in stage (r / stage_stride) mod stages.
-  int stages = 1;
-  int stage_stride = 1;
-  std::int64_t passes = 1;           ///< through one stage: micro-batches times virtual stages
-  std::vector<Nanoseconds> compute;  ///< for each stage, over an iteration; empty means none
-  std::vector<KindSchedule> kinds;   ///< one that is not here has the defaults
-
-  /// Adds it if need be.
-  KindSchedule& kind(std::string_view name);
+  /// That the job was derived from. It gives the graph of compute and transfers.
+  std::optional<ModelJob> model = std::nullopt;
+  Accelerator accelerator = {};
+  /// By kind, the share that is hidden: it starts with the compute, in place of what the model's
+  /// keys imply. "*" serves the kinds that are not named. Not for a job with steps.
+  std::map<std::string, double> overlap = {};
 };
 
-/// The schedule of `derive_job(job, ...)`, with no compute times.
-[[nodiscard]] JobSchedule derive_schedule(const ModelJob& job);
+/// The schedule of `derive_job(job, ...)`. Throws InputError if either is not valid.
+[[nodiscard]] JobSchedule derive_schedule(const ModelJob& job, const Accelerator& accelerator = {});
 
 /// A domain's link to the tier above. At tier 0 the domain is a Pod.
 struct UplinkLoad {
@@ -105,18 +108,20 @@ enum class LinkType : std::uint8_t { kScaleUp, kNic, kUplink };
 
 struct KindTime {
   std::string name;
-  Nanoseconds time = 0;                 ///< of its slowest group
-  Nanoseconds exposed = 0;              ///< what computation does not hide, in the worst stage
-  LinkType limit = LinkType::kScaleUp;  ///< the busiest link of its slowest group
+  Nanoseconds time = 0;                 ///< of its busiest link
+  Nanoseconds exposed = 0;              ///< on the chain of steps that sets the iteration's time
+  LinkType limit = LinkType::kScaleUp;  ///< its busiest link
+  double overlap = 0;                   ///< the share of it that was taken to be hidden
 };
 
 struct TimeEstimate {
   /// What communication adds to an iteration.
   Nanoseconds communication = 0;
-  /// With `JobSchedule::compute` and the bubble; otherwise the same as `communication`.
   Nanoseconds iteration = 0;
   /// The time of the busiest link of all, at its full rate. No overlap makes an iteration shorter.
   Nanoseconds bound = 0;
+  /// No way of sharing the links runs these steps sooner.
+  Nanoseconds least = 0;
   std::vector<KindTime> kinds;      ///< in the job's order
   std::vector<UplinkLoad> uplinks;  ///< those that carry any of the job's bytes, the busiest first
 };
@@ -131,6 +136,10 @@ struct TimeModel {
 /// groups, not with their pairs.
 [[nodiscard]] TimeEstimate estimate_time(const Cluster& cluster, const Job& job,
                                          const Placement& placement, const TimeModel& model = {});
+
+/// The stated job, with steps, whose time is that of `model.schedule.model` under any placement.
+/// `ranks_per_node` is as for `derive_job`. Throws InputError.
+[[nodiscard]] Job derive_graph(const TimeModel& model, int ranks_per_node);
 
 #pragma GCC visibility pop
 }  // namespace podfit

@@ -40,7 +40,7 @@ struct Workload {
   std::string layout;  ///< for people, such as "pp 4 x dp 16 with ep 8"
   /// `ranks` is the job's devices, and `ranks_per_node` is a whole node or all of a smaller job.
   Job job;
-  JobSchedule schedule;  ///< with `compute`, so that an iteration has a length
+  JobSchedule schedule;
 };
 
 struct Workloads {

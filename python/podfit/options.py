@@ -27,6 +27,9 @@ class CheckOptions(TypedDict, total=False):
 
     backend: Literal["auto", "cpu", "cuda", "reference"]
     rules: Rules | None
+    device: str | None
+    peak_tflops: float | None
+    compute_efficiency: float | None
     hardware: str | Mapping[str, Any] | None
     overlap: float | Mapping[str, float] | None
 

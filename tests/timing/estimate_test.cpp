@@ -1,5 +1,4 @@
 #include <map>
-#include <tuple>
 
 #include "cli/run.hpp"
 #include "model/jobs.hpp"
@@ -15,26 +14,6 @@ namespace {
 using namespace detail::formats;
 using testing::AllOf;
 using testing::HasSubstr;
-
-/// A byte takes 1 ns in a NIC or a port, and there is no latency.
-const Hardware kPlain = {.scale_up_rate = 1,
-                         .scale_out_rate = 1,
-                         .scale_up_efficiency = 1,
-                         .scale_out_efficiency = 1,
-                         .scale_up_latency = 0,
-                         .scale_out_latency = 0,
-                         .tier_latency = 0,
-                         .oversubscription = {1}};
-
-/// Each task takes the next node of its Pod.
-Placement by_pod(int tasks, int ranks_per_node, const auto& pod_of_task) {
-  Placement placement{ranks_per_node};
-  std::map<int, int> used;
-  for (int task = 0; task < tasks; ++task) {
-    placement.nodes.push_back({pod_of_task(task), used[pod_of_task(task)]++});
-  }
-  return placement;
-}
 
 KindTime kind_in(const TimeEstimate& estimate, std::string_view name) {
   const auto& kinds = estimate.kinds;
@@ -68,7 +47,7 @@ TEST(Estimate, GivesTheWorkedFigures) {
   EXPECT_EQ(name_of(cluster, ordered.uplinks.front()), "pod1");
   EXPECT_NEAR(seconds_of(ordered, "pp"), 1.10, 0.005);
   EXPECT_EQ(kind_in(ordered, "pp").limit, LinkType::kUplink);
-  EXPECT_NEAR(seconds_of(ordered, "ep"), 598.07 / 45 + 120 * 4 * 4 * 3.6e-6, 0.001);
+  EXPECT_NEAR(seconds_of(ordered, "ep"), 598.07 / 45, 0.001);
 
   const TimeEstimate split = estimate_time(cluster, job, by_replica, model);
   EXPECT_NEAR(split.uplinks.front().sent, 1465.3e9, 0.05e9);
@@ -81,7 +60,7 @@ TEST(Estimate, GivesTheWorkedFigures) {
   EXPECT_EQ(kind_in(unhindered, "pp").limit, LinkType::kNic);
 }
 
-TEST(Estimate, ARingUsesTheNicsOfItsOwnMembers) {
+TEST(Estimate, AFlowMayUseAllTheJobsNicsOnANode) {
   const auto time_of = [](const auto& shape) {
     const Hardware hardware = {.scale_out_rate = 1,
                                .scale_out_efficiency = 1,
@@ -93,8 +72,8 @@ TEST(Estimate, ARingUsesTheNicsOfItsOwnMembers) {
   };
   EXPECT_EQ(time_of(MeshGroups{Pattern::kRing, 8, 1, 4000}), 1000);
   EXPECT_EQ(time_of(MeshGroups{Pattern::kRing, 2, 4, 4000}), 4000);
-  EXPECT_EQ(time_of(ListedGroups{Pattern::kRing, {{0, 1, 4, 5}}, 4000}), 2000);
-  EXPECT_EQ(time_of(Flows{{0, 4, 4000}}), 4000);
+  EXPECT_EQ(time_of(ListedGroups{Pattern::kRing, {{0, 1, 4, 5}}, 4000}), 1000);
+  EXPECT_EQ(time_of(Flows{{0, 4, 4000}}), 1000);
 }
 
 TEST(Estimate, AScaleUpNetworkMayJoinAPod) {
@@ -111,61 +90,22 @@ TEST(Estimate, AScaleUpNetworkMayJoinAPod) {
   EXPECT_EQ(time_in(2), 4000);
 }
 
-// Each stage has one kind, so their times overlap, though both cross the same uplink.
-TEST(Estimate, WithNothingHiddenIsNoLessThanItsBusiestLink) {
-  const Job job{4, 1, {{"tp", Flows{{0, 1, 1'000'000}}}, {"cp", Flows{{2, 3, 1'000'000}}}}};
-  TimeModel model{kPlain, {.stages = 2, .stage_stride = 2, .passes = 100}};
-  model.hardware.oversubscription = {8};
-  const auto estimate = [&] {
-    return estimate_time(equal_pods(2, 2, 1), job,
-                         {.ranks_per_node = 1, .nodes = {{0, 0}, {1, 0}, {0, 1}, {1, 1}}}, model);
-  };
-  EXPECT_EQ(estimate().bound, 2 * kind_in(estimate(), "tp").time);
-  EXPECT_EQ(estimate().communication, estimate().bound);
-  model.schedule.kind("tp").overlap = model.schedule.kind("cp").overlap = 1;
-  EXPECT_EQ(estimate().communication, 0);
-}
-
-TEST(Estimate, AddsStagesBubbleAndOverlapUpToAnIteration) {
+TEST(Estimate, StatedKindsRunInTurnLessWhatIsHidden) {
   const Job job{
-      4, 2, {{"tp", Flows{{0, 1, 100}, {2, 3, 300}}}, {"dp", Flows{{1, 0, 50}, {3, 2, 20}}}}};
-  TimeModel model{kPlain, {.stages = 2, .stage_stride = 2, .passes = 2}};
-  model.schedule.kind("dp").phase = Phase::kGradients;
+      4, 2, {{"tp", Flows{{0, 1, 100}}}, {"dp", Flows{{1, 0, 50}}}, {"tp", Flows{{2, 3, 300}}}}};
+  TimeModel model{kPlain};
   const auto estimate = [&] {
     return estimate_time(equal_pods(1, 2, 2), job, by_pod(2, 2, [](int) { return 0; }), model);
   };
-  EXPECT_EQ(estimate().communication, 450 + 50);
+  EXPECT_EQ(estimate().communication, 300 + 50);
   EXPECT_TRUE(estimate().uplinks.empty());
 
-  model.schedule.kind("tp").overlap = 0.9;
+  model.schedule.overlap = {{"tp", 0.9}};
   EXPECT_EQ(kind_in(estimate(), "tp").exposed, 30);
-  EXPECT_EQ(estimate().communication, 45 + 50);
+  EXPECT_EQ(estimate().iteration, 30 + 50);
   EXPECT_EQ(estimate().bound, 300);
-  model.schedule.compute = {10, 10};
-  EXPECT_EQ(estimate().iteration, 300) << "the busiest port, whatever overlaps";
-
-  model.schedule.compute = {1000, 900};
-  model.schedule.kind("tp").cover = {200, 100};
-  EXPECT_EQ(estimate().iteration, 1650 + 50);
-  EXPECT_EQ(estimate().communication, 1700 - 1500);
-
-  model.schedule.compute = {1};
-  EXPECT_THAT(error_of(estimate), HasSubstr("for each of 2 stages"));
-}
-
-TEST(Estimate, AModelsScheduleCountsItsCollectives) {
-  ModelJob job = job_of(tiny_moe(), 16, {.tp = 2, .cp = 2, .pp = 2, .vpp = 2, .ep = 2});
-  job.global_batch *= 3;
-  job.zero = 2;
-  JobSchedule schedule = derive_schedule(job);
-  EXPECT_EQ(std::tuple(schedule.stages, schedule.stage_stride, schedule.passes),
-            std::tuple(2, 8, 6));
-  using Calls = std::vector<std::int64_t>;
-  EXPECT_EQ(schedule.kind("tp").calls, (Calls{3 * (10 + 2), 3 * (10 + 3)}));
-  EXPECT_EQ(schedule.kind("ep").calls, (Calls{24, 24}));
-  EXPECT_EQ(schedule.kind("edp").calls, (Calls{4, 4}));
-  EXPECT_EQ(schedule.kind("edp").phase, Phase::kGradients);
-  EXPECT_GT(schedule.kind("pp").overlap, schedule.kind("ep").overlap);
+  model.schedule.overlap = {{"*", 2}};
+  EXPECT_THAT(error_of(estimate), HasSubstr("must be from 0 to 1"));
 }
 
 Flows spelt_out(const Job& job) {

@@ -6,7 +6,7 @@
 #include "podfit/placement.hpp"
 #include "podfit/rules.hpp"
 #include "solver/time/task_traffic.hpp"
-#include "timing/network.hpp"
+#include "timing/links/network.hpp"
 
 namespace podfit::detail::solver {
 

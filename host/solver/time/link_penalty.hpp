@@ -7,7 +7,7 @@
 
 #include "podfit/placement.hpp"
 #include "solver/time/task_traffic.hpp"
-#include "timing/network.hpp"
+#include "timing/links/network.hpp"
 
 namespace podfit::detail::solver {
 

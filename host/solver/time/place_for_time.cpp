@@ -16,7 +16,7 @@
 #include "solver/gpu_source.hpp"
 #include "solver/time/refiner.hpp"
 #include "solver/time/variants.hpp"
-#include "timing/schedule.hpp"
+#include "timing/graph/iteration.hpp"
 
 namespace podfit {
 namespace {
@@ -119,8 +119,7 @@ class TimeSearch {
     KindWeights best;
     for (const KindTime& kind : estimate.kinds) {
       const Nanoseconds unit = std::max<Nanoseconds>(kind.time / kUsualWeight, 1);
-      best.push_back(std::clamp<std::int64_t>(timing::added_by(model_.schedule, kind) / unit, 1,
-                                              kUsualWeight * kUsualWeight));
+      best.push_back(std::clamp<std::int64_t>(kind.exposed / unit, 1, kUsualWeight * kUsualWeight));
     }
     Nanoseconds lightest = try_weights(best);
     for (int turn = 0; turn < pass_.boosts; ++turn) {
@@ -250,8 +249,7 @@ TimedResult place_for_time(Solver& solver, const Cluster& cluster, const Job& jo
                            const TimeModel& model, const SearchOptions& options) {
   search::Budget budget(options);
   check_policy_for_time(options.policy);
-  validate(model.hardware);
-  timing::validate(model.schedule);
+  timing::check_figures(model);
   const SearchOptions for_bytes = search::with_an_end(options);
   PlaceResult result = solver.place(cluster, job, for_bytes);
   SearchReport& report = result.report;

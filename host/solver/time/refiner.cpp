@@ -7,7 +7,6 @@
 #include "core/sequences.hpp"
 #include "graph/topology.hpp"
 #include "solver/time/link_penalty.hpp"
-#include "timing/schedule.hpp"
 
 namespace podfit::detail::solver {
 namespace {
@@ -149,15 +148,14 @@ class Mover {
 
 Refiner::Refiner(const Cluster& cluster, const Job& job, const TimeModel& model, const Rules& rules,
                  int ranks_per_task)
-    : schedule_(model.schedule),
-      network_(cluster, model.hardware),
+    : network_(cluster, model.hardware),
       traffic_(job, ranks_per_task),
       allowed_(network_, job, rules, ranks_per_task) {}
 
 Placement Refiner::sweep(Placement placement, const TimeEstimate& estimate, int number,
                          std::uint64_t seed, const std::function<bool()>& must_stop) const {
   const auto shares = transformed(estimate.kinds, [&](const KindTime& kind) {
-    return LinkPenalty::Share{kind.time, timing::added_by(schedule_, kind)};
+    return LinkPenalty::Share{kind.time, kind.exposed};
   });
   // Whole heavy groups first, then single tasks; and powers of 4, 8 and 16 in turn.
   const TaskTraffic* heavy = number % 2 == 0 ? &traffic_ : nullptr;

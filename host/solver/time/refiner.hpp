@@ -7,7 +7,7 @@
 #include "podfit/timing.hpp"
 #include "solver/time/allowed_moves.hpp"
 #include "solver/time/task_traffic.hpp"
-#include "timing/network.hpp"
+#include "timing/links/network.hpp"
 
 namespace podfit::detail::solver {
 
@@ -24,7 +24,6 @@ class Refiner {
                                 std::uint64_t seed, const std::function<bool()>& must_stop) const;
 
  private:
-  const JobSchedule& schedule_;
   timing::Network network_;
   TaskTraffic traffic_;
   AllowedMoves allowed_;

@@ -1,6 +1,4 @@
-#include "timing/network.hpp"
-
-#include <cmath>
+#include "timing/links/network.hpp"
 
 #include "core/sequences.hpp"
 
@@ -9,12 +7,7 @@ namespace podfit {
 using namespace detail::timing;
 
 Network::Network(const Cluster& cluster, const Hardware& hardware)
-    : cluster_(cluster),
-      hardware_(hardware),
-      scale_up_latency_(std::llround(1000 * hardware.scale_up_latency)),
-      scale_out_latency_(std::llround(1000 * hardware.scale_out_latency)),
-      tier_latency_(std::llround(1000 * hardware.tier_latency)),
-      first_node_{0} {
+    : cluster_(cluster), hardware_(hardware), first_node_{0} {
   std::vector<std::int64_t> devices;  // under each uplink, whoever holds them
   for (int pod = 0; pod < std::ssize(cluster.pods()); ++pod) {
     const std::vector<Node>& nodes = cluster.pods()[pod].nodes;

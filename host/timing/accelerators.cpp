@@ -3,13 +3,13 @@
 #include <cctype>
 
 #include "core/sequences.hpp"
-#include "plan/figures.hpp"
-#include "podfit/layouts.hpp"
+#include "podfit/timing.hpp"
+#include "timing/figures.hpp"
 
 namespace podfit {
 namespace {
 
-using namespace detail::plan;
+using namespace detail::timing;
 
 struct AcceleratorPreset {
   std::string_view name;

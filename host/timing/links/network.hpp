@@ -55,18 +55,9 @@ class Network {
     return hardware_.scale_out_rate * hardware_.scale_out_efficiency * static_cast<double>(devices);
   }
 
-  [[nodiscard]] Nanoseconds scale_up_latency() const { return scale_up_latency_; }
-  /// Between two NICs, by the uplinks that a message climbs.
-  [[nodiscard]] Nanoseconds scale_out_latency(int climbed) const {
-    return scale_out_latency_ + climbed * tier_latency_;
-  }
-
  private:
   const Cluster& cluster_;
   const Hardware& hardware_;
-  Nanoseconds scale_up_latency_;
-  Nanoseconds scale_out_latency_;
-  Nanoseconds tier_latency_;
   std::vector<int> first_node_;  ///< of each Pod, and then how many there are
   std::vector<int> uplink_of_;
   std::vector<UplinkLoad> uplinks_;

@@ -12,7 +12,7 @@
 #include "podfit/types.hpp"
 
 // Figures that need not be whole: their checks, their rounding and their text.
-namespace podfit::detail::plan {
+namespace podfit::detail::timing {
 
 inline constexpr double kBytesInGib = 1 << 30;
 
@@ -30,4 +30,4 @@ inline void require_figure(std::string_view what, double value, double least, do
   return fmt::format("{:.1f} GiB", static_cast<double>(bytes) / kBytesInGib);
 }
 
-}  // namespace podfit::detail::plan
+}  // namespace podfit::detail::timing

@@ -1,0 +1,12 @@
+#pragma once
+
+#include <string>
+
+#include "podfit/job.hpp"
+
+namespace podfit::detail::report {
+
+/// The file of a job with stated traffic.
+[[nodiscard]] std::string job_file_text(const Job& job);
+
+}  // namespace podfit::detail::report

@@ -36,6 +36,7 @@ function(podfit_dependency package least_version)
 endfunction()
 
 find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
 
 podfit_dependency(fmt 8.0 GITHUB fmtlib/fmt TAG 9.1.0
   SHA256 5dea48d1fcddc3ec571ce2058e13910a0d4a6bab4cc09a809d8b1dd1c88ae6f2

@@ -10,6 +10,7 @@
 #include "core/text.hpp"
 #include "formats/in_memory.hpp"
 #include "formats/job_keys.hpp"
+#include "podfit/profile.hpp"
 #include "requests/json_options.hpp"
 #include "requests/recall.hpp"
 
@@ -56,6 +57,8 @@ void warn(const Console& console, std::span<const std::string> warnings) {
 
 OptionGroup job_options() {
   OptionGroup group{"Job", {{"job", "FILE", "A job file; the flags below override or replace it"}}};
+  group.options.push_back(
+      {"profile", "PATH", "A folder of PyTorch profiler traces, one a rank, in place of a job"});
   ModelJob unused;
   formats::for_each_job_key(
       unused, [&]<typename Member>(const formats::JobKey& key, const Member&) {
@@ -71,6 +74,12 @@ JobSpec load_job(const std::optional<std::string>& file, const Arguments& argume
   for (const formats::JobKey& key : formats::job_keys()) {
     if (const auto text = arguments.text(formats::flag_name(key.name)))
       flags.emplace(key.name, *text);
+  }
+  if (const auto traces = arguments.text("profile")) {
+    if (file) throw InputError("give --job or --profile, not both");
+    ProfiledJob profiled = read_profile(*traces, flags);
+    warn(console, profiled.warnings);
+    return std::move(profiled.spec);
   }
   JobSpec spec = read_job_spec(file, flags);
   console.err << layout_warnings(spec);

@@ -50,7 +50,7 @@ void read_job_flag(const Arguments& arguments, const formats::JobKey& key, Membe
 }  // namespace
 
 OptionGroup open_job_options() {
-  OptionGroup group = job_options().without({"job"});
+  OptionGroup group = job_options().without({"job", "profile"});
   const auto reword = [&](std::string_view key, std::string_view otherwise) {
     std::string& help =
         std::ranges::find(group.options, formats::flag_name(key), &Option::name)->help;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <map>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -14,6 +15,7 @@
 #include "report/colourings.hpp"
 #include "report/page.hpp"
 #include "report/pod_links.hpp"
+#include "report/timeline.hpp"
 #include "report/words.hpp"
 
 // The data that page/placement.js reads. What grows with the cluster takes about two bytes a node.
@@ -155,11 +157,53 @@ PageData time_data(const Cluster& cluster, const Hardware& hardware, const TimeE
     if (uplinks.size() == kMostUplinks) break;
   }
   return {{"seconds", to_seconds(estimate.communication)},
+          {"iteration", to_seconds(estimate.iteration)},
           {"hardware", printable(hardware.name)},
           {"nicRate", hardware.scale_out_rate},
           {"oversubscription", hardware.oversubscription},
           {"kinds", kinds},
           {"uplinks", uplinks}};
+}
+
+/// Each bar is the ticks since the one before, its own ticks and its caption.
+PageData lane_data(std::span<const Timeline::Lane> lanes) {
+  std::vector<std::vector<int>> all;
+  for (const Timeline::Lane& lane : lanes) {
+    std::vector<int>& flat = all.emplace_back();
+    int previous = 0;
+    for (const auto& [start, end, caption] : lane) {
+      flat.insert(flat.end(), {start - std::exchange(previous, end), end - start, caption});
+    }
+  }
+  return all;
+}
+
+PageData timeline_data(const Timeline& timeline) {
+  PageData rows = PageData::array();
+  for (const auto& [name, passes, transfers] : timeline.rows) {
+    rows.push_back(
+        {{"name", name}, {"passes", lane_data(passes)}, {"transfers", lane_data(transfers)}});
+  }
+  std::vector<std::vector<std::int64_t>> captions;
+  captions.reserve(timeline.captions.size());
+  for (const auto& [activity, kind, link, is_critical, time, exposed] : timeline.captions) {
+    captions.push_back(
+        {static_cast<int>(activity), kind, link, is_critical ? 1 : 0, time, exposed});
+  }
+  PageData links = PageData::array();
+  for (const auto& [name, seconds] : timeline.links) {
+    links.push_back({{"name", name}, {"seconds", seconds}});
+  }
+  return {{"seconds", timeline.seconds},
+          {"ticks", timeline.ticks},
+          {"microBatches", timeline.micro_batches},
+          {"isShortened", timeline.is_shortened},
+          {"stages", timeline.stages},
+          {"omitsSteps", timeline.omits_steps},
+          {"chain", lane_data({&timeline.chain, 1})},
+          {"rows", std::move(rows)},
+          {"captions", captions},
+          {"links", std::move(links)}};
 }
 
 /// As text, since a number in JavaScript is exact only up to 2^53.
@@ -184,6 +228,7 @@ std::string html_report(const Cluster& cluster, const Job& job, const Placement&
   if (const auto& assumed = details.time_model) {
     data["time"] =
         time_data(cluster, assumed->hardware, estimate_time(cluster, job, placement, *assumed));
+    data["timeline"] = timeline_data(timeline_of(cluster, job, placement, *assumed));
   }
   data["colourings"] =
       colouring_data(details.model ? model_colourings(*details.model)

@@ -78,6 +78,33 @@ class ReportTest(unittest.TestCase):
         self.browser.evaluate("document.querySelectorAll('#colourings button')[1].click()")
         self.assertTrue(self.browser.evaluate(PICTURE) != by_stage)
 
+    def test_the_timeline_names_a_transfer_and_its_link_by_mouse_and_by_keyboard(self):
+        flows = {"far": [[0, 1, 45 * 10**9]], "back": [[1, 0, 9 * 10**9]]}
+        self.show(
+            {"devices_per_node": 1, "pods": [{"name": "a", "nodes": "n[0-1]"}]},
+            {"ranks": 2, "traffic": [{"name": k, "edges": v} for k, v in flows.items()]},
+        )
+        tips = self.tooltips("timeline", 12)
+        far = next(lines for lines in tips if lines[0] == "far")
+        self.assertEqual(far[1], "1.00 s, 1.00 s exposed")
+        self.assertRegex(far[2], "^Waits for the NICs of n[01], sending$")
+        self.assertRegex(self.text("#waits"), r"NICs of n[01], sending\s+1.00 s\s+83.3%")
+        self.assertRegex(self.text("#figures"), r"Iteration\s+1.20 s")
+        self.browser.evaluate("document.querySelector('#timeline canvas').focus()")
+        self.browser.call("Input.dispatchKeyEvent", type="keyDown", key="ArrowRight")
+        self.assertEqual(self.text("#tooltip").splitlines()[:2], ["back", "200 ms, 200 ms exposed"])
+
+    def test_128_stages_fit_a_small_file_that_says_what_it_leaves_out(self):
+        pods = [{"name": f"p{i}", "nodes": f"p{i}n[1-16]"} for i in range(8)]
+        job = {"model": "Llama-3.1-405B", "ranks": 1024, "global_batch": 8192, "seq_len": 4096}
+        job["parallel"] = {"tp": 4, "pp": 128}
+        job["layers_per_chunk"] = [0, *[1] * 126, 0]
+        self.show({"devices_per_node": 8, "pods": pods}, job)
+        self.assertLess(self.page.stat().st_size, 500_000)
+        note = self.text("#timeline-note")
+        self.assertRegex(note, r"Only [\d,]+ micro-batches are drawn.* of 128 stages are drawn")
+        self.assertEqual(self.text("#timeline-colours").splitlines()[:2], ["Forward", "Backward"])
+
     def test_each_task_is_on_its_node_in_a_narrow_dark_window(self):
         names = "n[8-11],r[098-101]-ib,x99y,x100y,last"
         pods = [{"name": "a", "nodes": names, "busy": "n9", "free_devices": {"n10": 5}}]
@@ -114,6 +141,8 @@ class ReportTest(unittest.TestCase):
             for part in ("#kinds", "#heaviest", "#colourings", "#link-kind", "#time-kinds"):
                 self.assertIn(name, self.text(part))
         self.assertIn("<b>/<b>", self.text("#uplinks"))
+        self.assertIn(self.text("#waits td"), [f"uplink of {n}/{n}, sending" for n in ODD_NAMES])
+        self.assertEqual({lines[0] for lines in self.tooltips("timeline", 22)}, set(ODD_NAMES))
         self.assertEqual(self.browser.evaluate("document.querySelectorAll('b, script').length"), 2)
 
     def test_16000_nodes_fit_one_view_and_a_small_file(self):

@@ -126,21 +126,24 @@ function fitText(context, text, width) {
   return `…${letters.join("")}`;
 }
 
+/** Beside a point of the window. Without lines, it hides the tooltip. */
+function showTooltip(lines, x, y) {
+  const tooltip = byId("tooltip");
+  tooltip.hidden = !lines;
+  if (!lines) return;
+  tooltip.replaceChildren(...lines.map((line) => element("div", {}, line)));
+  const room = document.documentElement.clientWidth - tooltip.offsetWidth - 4;
+  const fitsBelow = y + 20 + tooltip.offsetHeight < innerHeight;
+  tooltip.style.left = `${Math.max(4, Math.min(x + 14, room))}px`;
+  tooltip.style.top = `${y + (fitsBelow ? 16 : -12 - tooltip.offsetHeight)}px`;
+}
+
 /** `linesAt(x, y)` gives the tooltip for a point of `target`, or nothing. */
 function addTooltip(target, linesAt) {
-  const tooltip = byId("tooltip");
-  const show = (event) => {
-    const lines = linesAt(event.offsetX, event.offsetY);
-    tooltip.hidden = !lines;
-    if (!lines) return;
-    tooltip.replaceChildren(...lines.map((line) => element("div", {}, line)));
-    const room = document.documentElement.clientWidth - tooltip.offsetWidth - 4;
-    const fitsBelow = event.clientY + 20 + tooltip.offsetHeight < innerHeight;
-    tooltip.style.left = `${Math.max(4, Math.min(event.clientX + 14, room))}px`;
-    tooltip.style.top = `${event.clientY + (fitsBelow ? 16 : -12 - tooltip.offsetHeight)}px`;
-  };
-  const hide = () => (tooltip.hidden = true);
-  target.addEventListener("mousemove", show);
+  const hide = () => showTooltip(null);
+  target.addEventListener("mousemove", (event) =>
+    showTooltip(linesAt(event.offsetX, event.offsetY), event.clientX, event.clientY),
+  );
   target.addEventListener("mouseleave", hide);
   addEventListener("scroll", hide, true);
 }

@@ -1,6 +1,7 @@
 // The placement report: its headline figures and tables, and the start of everything else.
 
 const MOST_KINDS = 50;
+const MOST_WAITS = 6;
 
 const bytesBetween = (kind) => sum(kind.byTier);
 
@@ -59,8 +60,12 @@ function showFigures({ cost, bestFit, bound, kinds, links, time }, cluster) {
     bestFitFigure(cost, bestFit),
     boundFigure(cost, bound),
   ];
-  if (time)
-    figures.push(["Communication", formatSeconds(time.seconds), "an iteration, as an estimate"]);
+  if (time) {
+    figures.push(
+      ["Iteration", formatSeconds(time.iteration), "as an estimate"],
+      ["Communication", formatSeconds(time.seconds), "that it adds to the iteration"],
+    );
+  }
   for (const [label, value, note] of figures) {
     const parts = [
       element("span", { className: "muted" }, label),
@@ -148,6 +153,20 @@ function showTime({ hardware, nicRate, oversubscription, kinds, uplinks }) {
   byId("uplinks").append(table(["Uplink of", "", "Bytes", "Time"], uplinks.map(uplinkRow)));
 }
 
+function showWaits({ links }, { iteration }) {
+  const waits = links.filter((link) => link.seconds > 0).sort((a, b) => b.seconds - a.seconds);
+  const row = ({ name, seconds }) => [
+    element("span", { title: name }, name),
+    bar(seconds, waits[0].seconds),
+    formatSeconds(seconds),
+    formatShare(Math.min(seconds, iteration), iteration),
+  ];
+  byId("waits-section").hidden = waits.length === 0;
+  byId("waits").append(
+    table(["Link", "", "Exposed", "Of the iteration"], waits.slice(0, MOST_WAITS).map(row)),
+  );
+}
+
 const data = JSON.parse(byId("data").textContent);
 const cluster = new PlacedCluster(data);
 const rankOrder = { name: "Task", size: cluster.taskCount, stride: data.ranksPerNode, byTask: [] };
@@ -156,6 +175,13 @@ showFigures(data, cluster);
 showCosts(data);
 showKinds(data, cluster);
 if (data.time) showTime(data.time);
+if (data.time?.iteration > 0) {
+  showWaits(data.timeline, data.time);
+  new Timeline(
+    data.timeline,
+    data.time.kinds.map((kind) => kind.name),
+  );
+}
 new ClusterMap(cluster, [...data.colourings, rankOrder]);
 new PodMatrix(
   cluster,

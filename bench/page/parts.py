@@ -6,10 +6,11 @@ from itertools import pairwise
 from math import inf
 from statistics import fmean, geometric_mean
 
+from page.communication import communication
 from page.markdown import against, table
 from page.phases import phases
 from page.replays import real_trace, replay_speed, synthetic_trace
-from page.runs import EFFORTS, PEERS, SHARED, YARDSTICK, Bench, Results, Row
+from page.runs import BASELINES, EFFORTS, PEERS, RIVALS, SHARED, YARDSTICK, Bench, Results, Row
 
 # Geometric mean, worst case, against the best peer, and time over METIS.
 TARGETS = {
@@ -27,14 +28,9 @@ CUT_TARGETS = {
     (64, "best"): (1, None),
 }
 LARGE_RANKS = 8192
-BASELINES = ("first-fit", "best-fit", "kueue", "slurm-tree", "slurm-block", "arnold")
 ONCE = ("--warmup", "0", "--repeats", "1")
 ALL_POLICIES = ("--policy", ",".join(("search", "two-stage", *BASELINES)), "--effort", "normal")
-RIVALS: dict[str, tuple[str, ...]] = {f"`{name}`": (name,) for name in BASELINES}
-RIVALS["The best of these on each case"] = BASELINES
 PUBLISHED_SAVING = 35.9
-PUBLISHED_TIME_SAVING = 18.7
-HARDWARE = {"meta-roce": "7:1", "alibaba-hpn": "15:1"}
 
 
 def least_cost(rows: dict[str, Row], methods: Iterable[str]) -> int:
@@ -189,12 +185,12 @@ def scaling(bench: Bench) -> str:
     return table(["Ranks", "ms at `normal`", "Growth", "Peak MB", "Growth"], lines)
 
 
-def saving(results: Results, figure: str, ours: str, rivals: Sequence[str]) -> str:
-    """Over the rival with the least `figure`, on the cases where not all of them would wait."""
+def saving(results: Results, ours: str, rivals: Sequence[str]) -> str:
+    """Over the rival with the least cost, on the cases where not all of them would wait."""
     shares = [
-        rows[ours][figure] / min(placed)
+        rows[ours]["cost"] / min(placed)
         for rows in results.cases.values()
-        if (placed := [rows[name][figure] for name in rivals if rows[name][figure] is not None])
+        if (placed := [rows[name]["cost"] for name in rivals if rows[name]["cost"] is not None])
     ]
     return f"{100 * (1 - geometric_mean(shares)):.1f}%"
 
@@ -203,37 +199,12 @@ def baselines(bench: Bench) -> str:
     results = bench.run("baselines", [*bench.main_cases, *ALL_POLICIES, *ONCE])
     lines: list[list[object]] = []
     for label, names in RIVALS.items():
-        savings = (saving(results, "cost", ours, names) for ours in ("normal", "two-stage"))
+        savings = (saving(results, ours, names) for ours in ("normal", "two-stage"))
         statuses = ({rows[name]["status"] for name in names} for rows in results.cases.values())
         lines.append([label, *savings, sum(each == {"would wait"} for each in statuses)])
     claim = "The published claim, in cross-Pod bytes over unnamed baselines"
     lines.append([claim, "", f"{PUBLISHED_SAVING}%", ""])
     return table(["Baseline", "Saving of `search`", "Saving of `two-stage`", "Would wait"], lines)
-
-
-def communication(bench: Bench) -> str:
-    options = [*bench.main_cases, *ALL_POLICIES, "--objective", "bytes,time", *ONCE]
-    runs = {name: bench.run(name, [*options, "--hardware", name]) for name in HARDWARE}
-    ours = {"normal": "`search`", "normal for time": "For time", "two-stage": "`two-stage`"}
-    time = "estimated_seconds"
-    lines = [
-        [label, *(saving(run, time, method, names) for run in runs.values() for method in ours)]
-        for label, names in RIVALS.items()
-    ]
-    claim = ["", "", f"{PUBLISHED_TIME_SAVING}%"]
-    lines.append(["The published claim, on unnamed baselines and hardware", *claim * len(runs)])
-    header = [f"{title}, {ratio}" for ratio in HARDWARE.values() for title in ours.values()]
-    trades = []
-    for name, run in runs.items():
-        costs = [
-            rows["normal for time"]["cost"] / rows["normal"]["cost"] for rows in run.cases.values()
-        ]
-        trades.append(
-            f"- On `{name}` ({HARDWARE[name]}), the objective `time` saves "
-            f"{saving(run, time, 'normal for time', ['normal'])} over `bytes`, at "
-            f"{geometric_mean(costs):.2f} times its cost\n  (at worst {max(costs):.1f} times)."
-        )
-    return table(["Baseline", *header], lines) + "\n\n" + "\n".join(trades)
 
 
 def exact(bench: Bench) -> str:

@@ -36,7 +36,7 @@ def search_ms(program: Path, effort: str, threads: int) -> float:
 
 def command_ms(program: Path) -> float:
     words = [program, "place", "--cluster", CASE / "cluster.json", "--job", CASE / "job.json"]
-    words += ["--effort", "normal", "--threads", 2, "--backend", "cpu"]
+    words += ["--objective", "bytes", "--effort", "normal", "--threads", 2, "--backend", "cpu"]
     return 1000 * min(
         repeat(lambda: subprocess.check_output([*map(str, words)]), number=1, repeat=REPEATS)
     )

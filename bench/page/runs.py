@@ -15,6 +15,9 @@ SHARED = ROOT.parent / "shared"
 PEERS = ("metis", "scotch", "mtkahypar")
 YARDSTICK = "metis-recursive"
 EFFORTS = ("fast", "normal", "best")
+BASELINES = ("first-fit", "best-fit", "kueue", "slurm-tree", "slurm-block", "arnold")
+RIVALS: dict[str, tuple[str, ...]] = {f"`{name}`": (name,) for name in BASELINES}
+RIVALS["The best of these on each case"] = BASELINES
 
 Row = dict[str, Any]
 

@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.24)
-project(podfit VERSION 0.3.0 LANGUAGES CXX
+project(podfit VERSION 0.4.0 LANGUAGES CXX
         DESCRIPTION "Places Mixture-of-Experts training jobs on the Pods of a shared cluster")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

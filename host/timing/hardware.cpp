@@ -26,7 +26,7 @@ Hardware full_fat_tree(std::string name, double scale_up_rate, bool scale_up_spa
           .oversubscription = {1}};
 }
 
-/// docs/models.md says where the figures come from.
+/// docs/time.md says where the figures come from.
 const std::vector<Hardware>& hardware_presets() {
   static const std::vector<Hardware> presets = {
       Hardware(),

@@ -9,6 +9,8 @@
 #include "podfit/workloads.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
+#include "timing/graph/compute.hpp"
+#include "timing/graph/pipeline_order.hpp"
 
 namespace podfit {
 namespace {
@@ -60,7 +62,11 @@ TEST(WorkloadRule, ServesEverySizeOnEveryNodeSize) {
       EXPECT_EQ(kind.job.ranks_per_node, std::min(size, node));
       EXPECT_EQ(total_bytes(kind.job) > 0, size > 1);
       // An iteration takes seconds, whatever the size.
-      const double seconds = to_seconds(std::ranges::max(kind.schedule.compute));
+      const ModelJob& trained = kind.schedule.model.value();
+      const auto times = detail::timing::chunk_times(
+          trained, detail::model::pipeline_stages(trained).front(), kind.schedule.accelerator);
+      const double seconds =
+          (times.forward + times.backward) * detail::timing::PassOrder(trained).micro_batches();
       EXPECT_TRUE(seconds > 0.5 && seconds < 120)
           << kind.model << " on " << size << ": " << seconds;
     }

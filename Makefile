@@ -16,7 +16,7 @@ CMAKE_ARGS ?=
 FUZZ_SECONDS ?= 600
 
 LIBRARIES := libboost-dev libcxxopts-dev libfmt-dev libgmock-dev libgtest-dev libhwy-dev \
-             libyaml-cpp-dev nlohmann-json3-dev rapidjson-dev
+             libtomlplusplus-dev libyaml-cpp-dev nlohmann-json3-dev rapidjson-dev
 # A tool that is on the PATH serves, however it was installed.
 package_for = $(if $(shell command -v $(1)),,$(2))
 TOOLS = $(call package_for,$(CXX),g++) $(call package_for,cmake,cmake) \

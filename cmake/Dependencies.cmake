@@ -60,6 +60,21 @@ else()
   set_property(GLOBAL APPEND PROPERTY PODFIT_FETCHED_SOURCES ${rapidjson_SOURCE_DIR})
 endif()
 
+# toml++ is used as headers alone, since its package's target would link a shared library.
+find_path(PODFIT_TOML_HEADERS toml++/toml.h DOC "The headers of toml++ 3.3 or later")
+if(PODFIT_TOML_HEADERS)
+  set_property(GLOBAL APPEND PROPERTY PODFIT_SYSTEM_FILES ${PODFIT_TOML_HEADERS}/toml++/toml.h)
+else()
+  message(STATUS "No system copy of toml++: fetching 3.3.0")
+  FetchContent_Declare(tomlplusplus
+    URL https://github.com/marzer/tomlplusplus/archive/refs/tags/v3.3.0.tar.gz
+    URL_HASH SHA256=fc1a5eb410f3c67e90e5ad1264a1386d020067cfb01b633cc8c0441789aa6cf2
+    SOURCE_SUBDIR include)
+  FetchContent_MakeAvailable(tomlplusplus)
+  set(PODFIT_TOML_HEADERS ${tomlplusplus_SOURCE_DIR}/include)
+  set_property(GLOBAL APPEND PROPERTY PODFIT_FETCHED_SOURCES ${tomlplusplus_SOURCE_DIR})
+endif()
+
 podfit_dependency(cxxopts 3.1 GITHUB jarro2783/cxxopts TAG v3.1.1
   SHA256 523175f792eb0ff04f9e653c90746c12655f10cb70f1d5e6d6d9491420298a08)
 

@@ -1,6 +1,7 @@
 #include "capi/boundary.hpp"
 #include "capi/handles.hpp"
 #include "formats/in_memory.hpp"
+#include "formats/job_values.hpp"
 
 namespace podfit::detail::capi {
 
@@ -19,6 +20,19 @@ podfit_status podfit_job_parse(const char* json, podfit_job** job) {
     const formats::JsonDocument document(required_text(json, "json"), "job",
                                          formats::JsonNumbers::kPython);
     return new podfit_job{SharedJob(formats::read_job_spec(document.root()))};
+  });
+}
+
+podfit_status podfit_job_read_framework(const char* framework, const char* path,
+                                        const char* const* flags, podfit_job** job) {
+  return hand_out(job, [&] {
+    const auto which =
+        formats::read_flag<Framework>({.name = "framework"}, required_text(framework, "framework"));
+    JobFlags given;
+    for (; flags != nullptr && flags[0] != nullptr; flags += 2) {
+      given.insert_or_assign(flags[0], std::string(required_text(flags[1], "a flag's value")));
+    }
+    return new podfit_job{SharedJob(read_framework_job(which, required_text(path, "path"), given))};
   });
 }
 

@@ -10,6 +10,7 @@
 #include "core/text.hpp"
 #include "formats/in_memory.hpp"
 #include "formats/job_keys.hpp"
+#include "podfit/error.hpp"
 #include "requests/json_options.hpp"
 #include "requests/recall.hpp"
 
@@ -21,6 +22,18 @@ constexpr std::string_view value_name() {
   if (std::is_same_v<Member, bool>) return "";
   if (std::is_same_v<Member, std::vector<int>>) return "N,N,...";
   return std::is_convertible_v<int, Member> ? "N" : "NAME";
+}
+
+JobSpec read_named_job(const std::optional<std::string>& file, const Arguments& arguments,
+                       const JobFlags& flags) {
+  const auto megatron = arguments.text("megatron-args");
+  const auto torchtitan = arguments.text("torchtitan");
+  if (megatron ? file || torchtitan : file && torchtitan) {
+    throw InputError("give only one of --job, --megatron-args and --torchtitan");
+  }
+  if (megatron) return read_framework_job(Framework::kMegatron, *megatron, flags);
+  if (torchtitan) return read_framework_job(Framework::kTorchtitan, *torchtitan, flags);
+  return read_job_spec(file, flags);
 }
 
 }  // namespace
@@ -55,7 +68,11 @@ void warn(const Console& console, std::span<const std::string> warnings) {
 }
 
 OptionGroup job_options() {
-  OptionGroup group{"Job", {{"job", "FILE", "A job file; the flags below override or replace it"}}};
+  OptionGroup group{
+      "Job",
+      {{"job", "FILE", "A job file; the flags below override or replace it"},
+       {"megatron-args", "FILE", "In its place, Megatron's arguments, with --ranks"},
+       {"torchtitan", "FILE", "Or torchtitan's TOML file, with --model and --ranks"}}};
   ModelJob unused;
   formats::for_each_job_key(
       unused, [&]<typename Member>(const formats::JobKey& key, const Member&) {
@@ -72,7 +89,7 @@ JobSpec load_job(const std::optional<std::string>& file, const Arguments& argume
     if (const auto text = arguments.text(formats::flag_name(key.name)))
       flags.emplace(key.name, *text);
   }
-  JobSpec spec = read_job_spec(file, flags);
+  JobSpec spec = read_named_job(file, arguments, flags);
   console.err << layout_warnings(spec);
   return spec;
 }

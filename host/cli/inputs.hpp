@@ -26,7 +26,7 @@ struct ClusterUse {
                                   const ClusterUse& use = {});
 void warn(const Console& console, std::span<const std::string> warnings);
 
-/// `--job`, and a flag for each key of a model job.
+/// `--job`, the frameworks' files, and a flag for each key of a model job.
 [[nodiscard]] OptionGroup job_options();
 /// The flags override the file. Prints the warnings.
 [[nodiscard]] JobSpec load_job(const std::optional<std::string>& file, const Arguments& arguments,

@@ -81,7 +81,7 @@ std::map<std::string, double> stated_overlaps(const CallOptions& options) {
 }  // namespace
 
 OptionGroup open_job_options() {
-  OptionGroup group = job_options().without({"job"});
+  OptionGroup group = job_options().without({"job", "megatron-args", "torchtitan"});
   const auto reword = [&](std::string_view key, std::string_view otherwise) {
     std::string& help =
         std::ranges::find(group.options, formats::flag_name(key), &Option::name)->help;

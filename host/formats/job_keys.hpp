@@ -19,6 +19,7 @@ struct JobKey {
   bool in_parallel = false;  ///< a file has it inside "parallel"
   int least = 1;             ///< of a whole number
   int most = limits::kRanks;
+  bool is_detail = false;  ///< few jobs set it, so its default is not listed as an assumption
 };
 
 inline constexpr JobKey kModelKey{.name = "model",
@@ -76,6 +77,27 @@ void for_each_job_key(ModelJob& job, const Visit& visit) {
         job.overlap_param_gather);
   visit(JobKey{"overlap_experts", "Send ep traffic beside another micro-batch's compute"},
         job.overlap_experts);
+  const auto detail = [&](std::string_view name, std::string_view help, auto& member,
+                          int least = 1) {
+    visit(JobKey{.name = name, .help = help, .least = least, .is_detail = true}, member);
+  };
+  detail("framework", "Whose collectives: megatron (default) or torchtitan", job.framework);
+  detail("replicas", "Copies of the sharded state, as in HSDP (default: 1)", job.replicas);
+  detail("reshard", "After a forward pass at zero 3: default, always or never", job.reshard);
+  detail("pipeline_runs", "torchtitan's accumulation steps with a pipeline (default: 1)",
+         job.pipeline_runs);
+  detail("activation_bytes", "Bytes in an element of an activation (default: 2)",
+         job.activation_bytes);
+  detail("weight_bytes", "Bytes in an element of a gathered weight (default: 2)", job.weight_bytes);
+  detail("router_bytes", "Bytes in the router's type (default: 2)", job.router_bytes);
+  detail("capacity_factor", "Pad each expert's input to this capacity (default: 0, no padding)",
+         job.capacity_factor);
+  detail("recompute_every", "Full recomputation takes every Nth layer (default: 1)",
+         job.recompute_every);
+  detail("recompute_layers", "Full recomputation takes a chunk's first N layers (default: 0, all)",
+         job.recompute_layers, 0);
+  detail("recompute_modules", "What selective recomputation repeats, such as core_attn,moe",
+         job.recompute_modules);
 }
 
 [[nodiscard]] inline std::vector<JobKey> job_keys() {

@@ -55,7 +55,7 @@ template <typename Member>
 [[nodiscard]] std::vector<Assumption> list_assumptions(ModelJob job, const auto& is_settled) {
   std::vector<Assumption> assumed;
   for_each_job_key(job, [&]<typename Member>(const JobKey& key, const Member& member) {
-    if (is_settled(key)) return;
+    if (key.is_detail || is_settled(key)) return;
     if constexpr (std::is_enum_v<Member>) {
       assumed.push_back({std::string(key.name), std::string(name_of(member))});
     } else if constexpr (std::is_same_v<Member, std::optional<int>>) {

@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "model/dispatchers.hpp"
+#include "model/gradients.hpp"
 #include "model/layout.hpp"
 #include "model/mixers.hpp"
 #include "model/partition.hpp"
@@ -26,27 +27,47 @@ namespace {
 /// Gathers exchanges, and turns their volumes into whole bytes.
 class ExchangeList {
  public:
-  using Formula = std::function<double(const Volumes&, const PipelineStage&)>;
+  using Formula = std::function<Moments(const Volumes&, const PipelineStage&)>;
+  using Calls = std::function<double(const Volumes&, const PipelineStage&)>;
 
   explicit ExchangeList(const ModelJob& job)
-      : ranks_(job.ranks), stages_(pipeline_stages(job)), volumes_(job) {}
+      : ranks_(job.ranks),
+        is_mirrored_(job.schedule == PipelineSchedule::kDualPipe),
+        stages_(pipeline_stages(job)),
+        volumes_(job) {}
 
-  [[nodiscard]] const Volumes& volumes() const { return volumes_; }
-
-  /// Groups of one rank add nothing.
+  /// Traffic that follows tokens. Under DualPipe, each of a stage's chunks meets half of them.
   void add(std::string_view kind, Route route, std::vector<Dimension> axes, const Formula& formula,
-           Moments moments, const Formula& calls) {
-    Exchange exchange{.kind = kind,
-                      .route = route,
-                      .groups = Partition(ranks_, std::move(axes)),
-                      .moments = moments};
+           const Calls& calls) {
+    add_shares(kind, route, std::move(axes), formula, calls, 0.5);
+  }
+
+  /// Traffic that follows weights. Under DualPipe, a stage has all those of two chunks.
+  void add_for_weights(std::string_view kind, Route route, std::vector<Dimension> axes,
+                       const Formula& formula, const Calls& calls) {
+    add_shares(kind, route, std::move(axes), formula, calls, 1);
+  }
+
+  std::vector<Exchange> take() && { return std::move(exchanges_); }
+
+ private:
+  /// Groups of one rank add nothing.
+  void add_shares(std::string_view kind, Route route, std::vector<Dimension> axes,
+                  const Formula& formula, const Calls& calls, double mirrored_share) {
+    Exchange exchange{.kind = kind, .route = route, .groups = Partition(ranks_, std::move(axes))};
     if (exchange.groups.group_size() == 1) {
       return;
     }
     const int stages = static_cast<int>(stages_.size());
     const int ranks_per_stage = ranks_ / stages;
     for (int stage = 0; stage < stages; ++stage) {
-      const double bytes = std::round(formula(volumes_, stages_[stage]));
+      const auto on_stage = [&](const auto& term) {
+        const auto own = term(volumes_, stages_[stage]);
+        if (!is_mirrored_) return own;
+        return (own + term(volumes_, stages_[stages - 1 - stage])) * mirrored_share;
+      };
+      const Moments sent = on_stage(formula);
+      const double bytes = std::round(sent.sum());
       total_ += bytes * exchange.peers(stage) * ranks_per_stage;
       if (total_ >= static_cast<double>(kMaxCost)) {
         throw InputError(
@@ -55,15 +76,15 @@ class ExchangeList {
                         kind, kMaxCost));
       }
       exchange.bytes.push_back(static_cast<Bytes>(bytes));
-      exchange.calls.push_back(calls(volumes_, stages_[stage]));
+      exchange.calls.push_back(on_stage(calls));
+      exchange.moments = exchange.moments + sent;
     }
+    if (exchange.moments.sum() == 0) exchange.moments.forward = 1;  // Shares divide by the sum.
     exchanges_.push_back(std::move(exchange));
   }
 
-  std::vector<Exchange> take() && { return std::move(exchanges_); }
-
- private:
   int ranks_;
+  bool is_mirrored_;
   std::vector<PipelineStage> stages_;  // Before `volumes_`, which needs the job checked.
   Volumes volumes_;
   double total_ = 0;
@@ -72,8 +93,7 @@ class ExchangeList {
 
 void add_expert_exchange(ExchangeList& list, std::string_view kind, Route route,
                          std::vector<Dimension> axes, const ExchangeList::Formula& formula) {
-  list.add(kind, route, std::move(axes), formula, list.volumes().expert_moments(),
-           &Volumes::expert_calls);
+  list.add(kind, route, std::move(axes), formula, &Volumes::expert_calls);
 }
 
 /// The volume to a peer that gets a token once, if it needs any of the `hosted` experts.
@@ -105,7 +125,8 @@ void add_dispatch(ExchangeList& list, const ModelJob& job, int ranks_per_node) {
   const RankGrid grid = expert_grid(job);
   switch (job.dispatcher) {
     case Dispatcher::kAllToAll:
-      add_expert_exchange(list, "etp", Route::kRing, {grid.tp}, &Volumes::expert_tensor_ring);
+      list.add("etp", Route::kRing, {grid.tp}, &Volumes::expert_tensor_ring,
+               &Volumes::expert_tensor_calls);
       add_expert_exchange(list, "ep", Route::kAllToAll, {grid.ep}, &Volumes::expert_all_to_all);
       break;
     case Dispatcher::kAllGather:
@@ -130,9 +151,8 @@ void add_pipeline(ExchangeList& list, const ModelJob& job, const Dimension& pp) 
     list.add(
         "pp", route, {pp},
         [count](const Volumes& volumes, const PipelineStage&) {
-          return count * volumes.pipeline_hop();
+          return Moments{.forward = 0.5, .backward = 0.5} * (count * volumes.pipeline_hop());
         },
-        {.forward = 1, .backward = 1},
         [count](const Volumes& volumes, const PipelineStage&) {
           return 2 * count * volumes.micro_batches();
         });
@@ -141,6 +161,40 @@ void add_pipeline(ExchangeList& list, const ModelJob& job, const Dimension& pp) 
   add_hops(Route::kPipeline, laps);
   if (laps > 1 && job.schedule != PipelineSchedule::kDualPipeV) {
     add_hops(Route::kPipelineEnds, laps - 1);
+  }
+}
+
+void add_context(ExchangeList& list, const ModelJob& job, const Dimension& cp) {
+  list.add("cp", Route::kRing, {cp}, &Volumes::context_forward, &Volumes::context_forward_calls);
+  // Transformer Engine's backward pass goes the other way round, and PyTorch's does not.
+  const bool turns = job.framework == Framework::kMegatron;
+  list.add("cp", turns ? Route::kReverseRing : Route::kRing, {cp}, &Volumes::context_backward,
+           &Volumes::context_backward_calls);
+  const auto transposes = [&](const Layer& layer) {
+    return mixer_load(layer.mixer, job).transposed > 0;
+  };
+  if (cp.size > 1 && std::ranges::any_of(job.model.layers, transposes)) {
+    list.add("cp", Route::kAllToAll, {cp}, &Volumes::context_all_to_all,
+             &Volumes::context_all_to_all_calls);
+  }
+}
+
+void add_gradients(ExchangeList& list, const ModelJob& job, const Dimension& pp, bool of_experts) {
+  const std::string_view kind = of_experts ? "edp" : "dp";
+  const GradientSync sync(job, of_experts);
+  const auto of_stage = [&](auto member) {
+    return [&sync, member](const Volumes&, const PipelineStage& stage) {
+      return std::invoke(member, sync, stage);
+    };
+  };
+  list.add_for_weights(kind, Route::kRing, sync.shard_axes(), of_stage(&GradientSync::among_shards),
+                       [&](const Volumes&, const PipelineStage&) { return sync.shard_calls(); });
+  list.add_for_weights(kind, Route::kRing, {sync.replica_axis()},
+                       of_stage(&GradientSync::among_replicas),
+                       [&](const Volumes&, const PipelineStage&) { return sync.replica_calls(); });
+  if (job.schedule == PipelineSchedule::kDualPipe) {
+    list.add_for_weights(kind, Route::kMirror, {pp}, of_stage(&GradientSync::to_mirror),
+                         [](const Volumes&, const PipelineStage&) { return 2; });
   }
 }
 
@@ -169,35 +223,23 @@ int Exchange::peers(int stage) const {
 std::vector<Exchange> list_exchanges(const ModelJob& job, int ranks_per_node) {
   ExchangeList list(job);
   const RankGrid dense = dense_grid(job);
-  const Volumes& volumes = list.volumes();
-  list.add("tp", Route::kRing, {dense.tp}, &Volumes::tensor_ring, volumes.block_moments(),
-           &Volumes::tensor_calls);
-  list.add("cp", Route::kRing, {dense.cp}, &Volumes::context_forward, volumes.context_moments(),
-           &Volumes::context_forward_calls);
-  list.add("cp", Route::kReverseRing, {dense.cp}, &Volumes::context_backward, {.backward = 1},
-           &Volumes::context_backward_calls);
-  const auto transposes = [&](const Layer& layer) {
-    return mixer_load(layer.mixer, job).transposed > 0;
-  };
-  if (dense.cp.size > 1 && std::ranges::any_of(job.model.layers, transposes)) {
-    list.add("cp", Route::kAllToAll, {dense.cp}, &Volumes::context_all_to_all,
-             volumes.block_moments(), &Volumes::context_all_to_all_calls);
-  }
+  list.add("tp", Route::kRing, {dense.tp}, &Volumes::tensor_ring, &Volumes::tensor_calls);
+  add_context(list, job, dense.cp);
   if (job.model.is_moe()) {
     add_dispatch(list, job, ranks_per_node);
   }
   add_pipeline(list, job, dense.pp);
-  list.add("dp", Route::kRing, {dense.cp, dense.dp}, &Volumes::dense_gradient_ring,
-           volumes.gradient_moments(), &Volumes::gradient_calls);
+  add_gradients(list, job, dense.pp, false);
   if (job.model.is_moe()) {
-    list.add("edp", Route::kRing, {expert_grid(job).dp}, &Volumes::expert_gradient_ring,
-             volumes.gradient_moments(), &Volumes::gradient_calls);
+    add_gradients(list, job, dense.pp, true);
   }
   if (copies_embedding(job)) {
     list.add(
         "embedding", Route::kPipelineEnds, {dense.pp},
-        [&](const Volumes&, const PipelineStage&) { return volumes.embedding_sync(); },
-        {.after = 1}, [](const Volumes&, const PipelineStage&) { return 2; });
+        [](const Volumes& volumes, const PipelineStage&) {
+          return Moments{.after = volumes.embedding_sync()};
+        },
+        [](const Volumes&, const PipelineStage&) { return 2; });
   }
   return std::move(list).take();
 }

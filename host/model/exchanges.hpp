@@ -18,6 +18,7 @@ enum class Route : std::uint8_t {
   kReverseRing,
   kPipeline,      ///< neighbouring stages, each way
   kPipelineEnds,  ///< the first and the last stage, each way
+  kMirror,        ///< stages s and pp - 1 - s, each way
 };
 
 /// When an exchange's bytes are sent, in proportion.
@@ -28,6 +29,13 @@ struct Moments {
   double after = 0;  ///< once, when a chunk's gradients are whole
 
   [[nodiscard]] double sum() const { return before + forward + backward + after; }
+  [[nodiscard]] Moments operator+(const Moments& other) const {
+    return {before + other.before, forward + other.forward, backward + other.backward,
+            after + other.after};
+  }
+  [[nodiscard]] Moments operator*(double factor) const {
+    return {before * factor, forward * factor, backward * factor, after * factor};
+  }
 };
 
 /// The kinds of traffic, in the order of reports.
@@ -39,7 +47,7 @@ struct Exchange {
   std::string_view kind;
   Route route = Route::kRing;
   Partition groups;
-  /// From one member to one peer, by stage. Along a pipeline, all stages have the same.
+  /// From one member to one peer, by stage. Both ends of a pipeline's pair have the same.
   std::vector<Bytes> bytes;
   Moments moments;
   /// The collectives that carry those bytes, by stage. An all-reduce counts as two.

@@ -67,7 +67,11 @@ MixerLoad load_of(const GroupedAttention& shape, const ModelJob& job) {
   const Count keys_and_values = Count{pair} * std::max(shape.kv_heads / tp, 1);
   const Count of_heads =
       Count{shape.heads / tp} * (pair + (shape.output_gate ? shape.value_dim : 0));
-  return {.keys_and_values = keys_and_values,
+  const Count projected =
+      (Count{shape.heads} * (shape.head_dim + (shape.output_gate ? shape.value_dim : 0))) +
+      (Count{shape.kv_heads} * pair);
+  return {.regathered = tp > shape.kv_heads ? projected : 0,
+          .keys_and_values = keys_and_values,
           .mixing = score_operations(job, shape.heads, pair),
           .saved = static_cast<double>(of_heads + keys_and_values)};
 }

@@ -23,6 +23,8 @@ struct MixerLoad {
   std::int64_t latents = 0;
   std::int64_t rotary_key = 0;
   std::int64_t reduced = 0;  ///< summed over tp inside the block
+  /// The queries, keys and values of all ranks, where tp exceeds the KV heads and gathers them.
+  std::int64_t regathered = 0;
 
   std::int64_t keys_and_values = 0;  ///< that go round the cp ring
   /// That a recurrence trades all-to-all over cp, to have whole sequences of some heads and back.

@@ -36,6 +36,14 @@ std::span<const std::string_view> names_of(Precision /*any*/) {
   return kPrecisionNames;
 }
 
+std::span<const std::string_view> names_of(Framework /*any*/) {
+  return kFrameworkNames;
+}
+
+std::span<const std::string_view> names_of(Reshard /*any*/) {
+  return kReshardNames;
+}
+
 std::optional<Dispatcher> find_dispatcher(std::string_view name) {
   return find_enumerator<Dispatcher>(kDispatcherNames, name);
 }

@@ -4,9 +4,11 @@
 #include <limits>
 
 #include "core/sequences.hpp"
+#include "model/dispatchers.hpp"
 #include "model/layout.hpp"
 #include "model/mixers.hpp"
 #include "model/ranges.hpp"
+#include "model/recomputation.hpp"
 #include "model/stages.hpp"
 #include "podfit/error.hpp"
 #include "podfit/limits.hpp"
@@ -33,7 +35,20 @@ void check_ranges(const ModelJob& job) {
   require_range("micro_batch", job.micro_batch, 1, kAny);
   require_range("grad_bytes", job.grad_bytes, 1, kMostElementBytes);
   require_range("zero", job.zero, 0, 3);
-  // NaN fails both comparisons.
+  require_range("replicas", job.replicas, 1, limits::kRanks);
+  require_range("pipeline_runs", job.pipeline_runs, 1, kAny);
+  require_range("activation_bytes", job.activation_bytes, 1, kMostElementBytes);
+  require_range("weight_bytes", job.weight_bytes, 1, kMostElementBytes);
+  require_range("router_bytes", job.router_bytes, 1, kMostElementBytes);
+  require_range("recompute_every", job.recompute_every, 1, kAny);
+  require_range("recompute_layers", job.recompute_layers, 0, kAny);
+  static_cast<void>(repeated_parts(job));
+  // NaN fails every comparison.
+  const bool has_capacity = job.capacity_factor >= 0 && job.capacity_factor <= kMostExperts;
+  if (!has_capacity) {
+    throw InputError(fmt::format("capacity_factor must be from 0 to {}, not {}", kMostExperts,
+                                 job.capacity_factor));
+  }
   const bool in_range = job.dispatch_bytes > 0 && job.dispatch_bytes <= kMostElementBytes;
   if (!in_range) {
     throw InputError(fmt::format("dispatch_bytes must be above 0 and at most {}, not {}",
@@ -51,11 +66,19 @@ void check_dense_rules(const ModelJob& job) {
   }
   require_divides(fmt::format("dp * micro_batch ({} * {})", grid.dp.size, job.micro_batch),
                   std::int64_t{grid.dp.size} * job.micro_batch, "global_batch", job.global_batch);
+  require_divides("replicas", job.replicas, "dp", grid.dp.size);
+  require_divides("pipeline_runs", job.pipeline_runs, "the micro-batches",
+                  job.global_batch / (grid.dp.size * job.micro_batch));
 }
 
 void check_expert_rules(const ModelJob& job) {
   const RankGrid grid = expert_grid(job);
   require_divides("ep", grid.ep.size, "the experts", job.model.experts()->count);
+  require_divides("replicas", job.replicas, "edp", grid.dp.size);
+  if (job.capacity_factor > 0 && is_flex(job.dispatcher)) {
+    throw InputError(fmt::format("podfit has no model of a capacity_factor under the dispatcher {}",
+                                 name_of(job.dispatcher)));
+  }
   if (job.parallel.tp > 1 && !job.sequence_parallel) {
     throw InputError(fmt::format(
         "Megatron needs sequence_parallel to train an MoE model with tp = {}", job.parallel.tp));
@@ -107,6 +130,26 @@ void check_pipeline_rules(const ModelJob& job) {
   }
 }
 
+void check_torchtitan_rules(const ModelJob& job) {
+  const Parallel& sizes = job.parallel;
+  if (job.model.is_moe() && sizes.expert_tp() != 1 && sizes.expert_tp() != sizes.tp) {
+    throw InputError(fmt::format("torchtitan needs etp to be 1 or tp, but they are {} and {}",
+                                 sizes.expert_tp(), sizes.tp));
+  }
+  if (job.zero < 3 || sizes.pp == 1 || job.ranks == sizes.pp * sizes.tp * job.replicas) return;
+  // Either frees weights in the middle of a run, so that the gathers depend on the order of passes.
+  constexpr int kChunksKeptGathered = 3;
+  if (job.reshard == Reshard::kAlways) {
+    throw InputError("podfit has no model of reshard 'always' in torchtitan's pipeline");
+  }
+  if (sizes.vpp > kChunksKeptGathered) {
+    throw InputError(
+        fmt::format("podfit has no model of FSDP with more than {} chunks on a stage "
+                    "of torchtitan's pipeline, but vpp is {}",
+                    kChunksKeptGathered, sizes.vpp));
+  }
+}
+
 }  // namespace
 
 void validate(const ModelJob& job) {
@@ -117,6 +160,7 @@ void validate(const ModelJob& job) {
     check_expert_rules(job);
   }
   check_pipeline_rules(job);
+  if (job.framework == Framework::kTorchtitan) check_torchtitan_rules(job);
 }
 
 }  // namespace podfit

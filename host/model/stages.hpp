@@ -15,18 +15,32 @@ struct PipelineStage {
     Layer layer;
     MixerLoad load;
     int count = 0;
+    bool is_recomputed = false;  ///< as a whole, under `Recompute::kFull`
   };
 
   std::vector<Run> runs;
   int embeddings = 0;  ///< look-ups for each token: an MTP layer makes its own
   int heads = 0;       ///< passes through the output head, likewise
+  int mtp_layers = 0;
+  int recomputed_mtp_layers = 0;
   Parameters parameters;
+  /// Of those, the ones outside the layers.
+  Parameters embedding_weights;
+  Parameters head_weights;  ///< with the final norm, and the projections of MTP layers
 
   /// Of `term(layer, load)` over its layers.
   template <typename Term>
   [[nodiscard]] double sum(const Term& term) const {
     double total = 0;
     for (const Run& run : runs) total += run.count * static_cast<double>(term(run.layer, run.load));
+    return total;
+  }
+
+  /// Of `term(run)`, which is for one layer of the run.
+  template <typename Term>
+  [[nodiscard]] double sum_runs(const Term& term) const {
+    double total = 0;
+    for (const Run& run : runs) total += run.count * static_cast<double>(term(run));
     return total;
   }
 };
@@ -46,7 +60,7 @@ struct PipelineStage {
 /// One for each chunk. Checks the job.
 [[nodiscard]] std::vector<PipelineStage> pipeline_chunks(const ModelJob& job);
 
-/// One for each pipeline stage. Checks the job.
+/// One for each pipeline stage, without the second copy that DualPipe adds. Checks the job.
 [[nodiscard]] std::vector<PipelineStage> pipeline_stages(const ModelJob& job);
 
 /// Whether the last stage holds a copy of the first stage's embedding.

@@ -25,8 +25,9 @@ std::optional<MeshGroups> as_mesh(const Exchange& exchange) {
   const std::optional<Dimension> axis = exchange.groups.as_one_dimension();
   const bool uniform =
       std::ranges::adjacent_find(exchange.bytes, std::not_equal_to{}) == exchange.bytes.end();
-  const bool rearranged =
-      exchange.route == Route::kReverseRing || exchange.route == Route::kPipelineEnds;
+  const bool rearranged = exchange.route == Route::kReverseRing ||
+                          exchange.route == Route::kPipelineEnds ||
+                          exchange.route == Route::kMirror;
   // A pair is its own reverse, and its own two ends.
   if (!axis || !uniform || (rearranged && axis->size > 2)) {
     return std::nullopt;
@@ -42,6 +43,12 @@ std::map<Bytes, std::vector<std::vector<int>>> groups_by_bytes(const Exchange& e
                                                                const Dimension& pp) {
   std::map<Bytes, std::vector<std::vector<int>>> by_bytes;
   for (std::vector<int>& group : exchange.groups.groups()) {
+    if (exchange.route == Route::kMirror) {
+      for (int stage = 0; stage < pp.size / 2; ++stage) {
+        by_bytes[exchange.bytes[stage]].push_back({group[stage], group[pp.size - 1 - stage]});
+      }
+      continue;
+    }
     const Bytes bytes = exchange.bytes[pp.position(group.front())];
     if (exchange.route == Route::kReverseRing) {
       std::ranges::reverse(group);

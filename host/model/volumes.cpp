@@ -2,23 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <variant>
 
 #include "model/parameters.hpp"
 #include "model/stages.hpp"
+#include "model/tensor_parallel.hpp"
 #include "podfit/model.hpp"
 
 namespace podfit::detail::model {
 namespace {
-
-// bf16. Megatron keeps both at this width even when it multiplies in fp8.
-constexpr double kActivationBytes = 2;
-constexpr double kWeightBytes = 2;
-
-/// What each member of a ring sends in an all-gather or a reduce-scatter of `buffer` bytes.
-double ring_share(double buffer, int ring) {
-  return buffer * (ring - 1) / ring;
-}
 
 /// The chance that a token picks at least one of `hosted` consecutive experts.
 double hit_chance(const Experts& experts, int hosted) {
@@ -32,155 +23,115 @@ double hit_chance(const Experts& experts, int hosted) {
   return std::min(1 - miss, most);
 }
 
-double moe_layers(const PipelineStage& stage) {
-  return stage.sum([](const Layer& layer, const MixerLoad&) { return layer.is_moe(); });
+bool has_keys(const PipelineStage::Run& run) {
+  return run.load.keys_and_values > 0;
 }
 
 }  // namespace
 
 Volumes::Volumes(const ModelJob& job)
     : job_(&job),
+      repeated_(repeated_parts(job)),
       grid_(dense_grid(job)),
       group_tokens_(static_cast<double>(job.global_batch) * job.seq_len /
                     (grid_.dp.size * grid_.cp.size)),
       rank_tokens_(job.sequence_parallel ? group_tokens_ / grid_.tp.size : group_tokens_) {}
 
-bool Volumes::recomputes_attention() const {
-  return job_->recompute == Recompute::kSelective || job_->recompute == Recompute::kFull;
-}
-
-bool Volumes::recomputes_all() const {
-  return job_->recompute == Recompute::kFull;
-}
-
-bool Volumes::recomputes_moe() const {
-  return job_->recompute == Recompute::kMoe || job_->recompute == Recompute::kFull;
-}
-
-/// Gathers and scatters around a mixer or an MLP: two for each pass, and with sequence
-/// parallelism a second gather of the input in the backward pass.
-int Volumes::block_collectives(bool recomputed) const {
-  return (recomputed ? 6 : 4) + (job_->sequence_parallel ? 1 : 0);
-}
-
-/// The elements for one token, summed over the collectives of a mixer.
-std::int64_t Volumes::mixer_collective_width(const Layer& layer, const MixerLoad& load) const {
-  if (!layer.has_mixer()) return 0;
-  const std::int64_t hidden = job_->model.hidden;
-  const int passes = recomputes_all() ? 3 : 2;
-  if (load.latents > 0 && job_->sequence_parallel) {
-    return (passes * (hidden + load.latents + load.rotary_key)) + load.latents;
-  }
-  return (block_collectives(recomputes_all()) * hidden) + (2 * passes * load.reduced);
-}
-
-/// Of an MoE block, only the shared experts use tp.
-int Volumes::feed_forward_collectives(const Layer& layer) const {
-  if (std::holds_alternative<Mlp>(layer.feed_forward)) return block_collectives(recomputes_all());
-  const auto* experts = std::get_if<Experts>(&layer.feed_forward);
-  return experts != nullptr && experts->shared_width > 0 ? block_collectives(recomputes_moe()) : 0;
-}
-
-double Volumes::collectives_outside_mixers(const PipelineStage& stage) const {
-  const double in_layers = stage.sum(
-      [&](const Layer& layer, const MixerLoad&) { return feed_forward_collectives(layer); });
-  return in_layers + (stage.embeddings * 2) + (stage.heads * (job_->sequence_parallel ? 3 : 2));
-}
-
-double Volumes::tensor_ring(const PipelineStage& stage) const {
-  const double in_mixers = stage.sum([&](const Layer& layer, const MixerLoad& load) {
-    return mixer_collective_width(layer, load);
+Moments Volumes::passes(const PipelineStage& stage, bool are_all_repeated, const auto& term) {
+  const double once = stage.sum_runs(term);
+  const double again = stage.sum_runs([&](const PipelineStage::Run& run) {
+    return are_all_repeated || run.is_recomputed ? static_cast<double>(term(run)) : 0;
   });
-  const double width = (collectives_outside_mixers(stage) * job_->model.hidden) + in_mixers;
-  return ring_share(group_tokens_ * width * kActivationBytes, grid_.tp.size);
+  return {.forward = once, .backward = once + again};
 }
 
-/// K and V going once round the ring, in every layer that has them.
-double Volumes::context_lap(const PipelineStage& stage) const {
-  const double width =
-      stage.sum([](const Layer&, const MixerLoad& load) { return load.keys_and_values; });
-  return group_tokens_ * width * kActivationBytes * (grid_.cp.size - 1);
+Moments Volumes::tensor_ring(const PipelineStage& stage) const {
+  const int ring = grid_.tp.size;
+  return tensor_collectives(*job_, repeated_, stage).elements *
+         (group_tokens_ * job_->activation_bytes * (ring - 1) / ring);
 }
 
-double Volumes::context_forward(const PipelineStage& stage) const {
-  return (recomputes_attention() ? 2 : 1) * context_lap(stage);
+/// The elements of K and V that a rank holds, over the passes of every layer that has them.
+Moments Volumes::context_laps(const PipelineStage& stage) const {
+  const auto width = [](const PipelineStage::Run& run) { return run.load.keys_and_values; };
+  return passes(stage, repeated_.attention, width) * group_tokens_;
 }
 
-double Volumes::context_backward(const PipelineStage& stage) const {
-  return 2 * context_lap(stage);  // K and V, and their gradients
+Moments Volumes::context_forward(const PipelineStage& stage) const {
+  Moments laps = context_laps(stage);
+  laps.backward -= laps.forward;  // which leaves those that are repeated
+  return laps * (static_cast<double>(job_->activation_bytes) * (grid_.cp.size - 1));
 }
 
-double Volumes::context_all_to_all(const PipelineStage& stage) const {
-  const double width =
-      stage.sum([](const Layer&, const MixerLoad& load) { return load.transposed; });
-  return group_tokens_ * width * kActivationBytes * (recomputes_all() ? 3 : 2) / grid_.cp.size;
+/// K and V, and their gradients. PyTorch keeps those in fp32, and sends them a whole lap.
+Moments Volumes::context_backward(const PipelineStage& stage) const {
+  const double keys = static_cast<double>(job_->activation_bytes) * (grid_.cp.size - 1);
+  const double gradients = is_megatron() ? keys : 4.0 * grid_.cp.size;
+  return {.backward = context_laps(stage).forward * (keys + gradients)};
 }
 
-/// One rank's activations, counted for every pass through the stage's MoE layers.
-/// Each pass moves them twice: to the experts and back.
-double Volumes::moe_elements(const PipelineStage& stage) const {
+Moments Volumes::context_all_to_all(const PipelineStage& stage) const {
+  const auto width = [](const PipelineStage::Run& run) { return run.load.transposed; };
+  return passes(stage, false, width) * (group_tokens_ * job_->activation_bytes / grid_.cp.size);
+}
+
+Moments Volumes::moe_passes(const PipelineStage& stage) const {
+  return passes(stage, repeated_.experts,
+                [](const PipelineStage::Run& run) { return run.layer.is_moe(); });
+}
+
+/// The activations that one rank routes, counted for every pass through the stage's MoE layers.
+/// Each pass moves them twice: to the experts and back. Where torchtitan splits experts over tp,
+/// every rank routes all its group's tokens.
+Moments Volumes::moe_elements(const PipelineStage& stage) const {
+  const bool routes_all = !is_megatron() && job_->parallel.expert_tp() > 1;
   const int width = routed_width(*job_->model.experts(), job_->model.hidden);
-  return rank_tokens_ * width * moe_layers(stage) * (recomputes_moe() ? 3 : 2);
+  return moe_passes(stage) * ((routes_all ? group_tokens_ : rank_tokens_) * width);
 }
 
-double Volumes::expert_all_to_all(const PipelineStage& stage) const {
-  return moe_elements(stage) * job_->model.experts()->per_token *
-         (job_->dispatch_bytes + kActivationBytes) / job_->parallel.ep;
+/// The rows that are sent for each token. Padding fills a whole number of them for each expert.
+double Volumes::copies_of_token() const {
+  const Experts& experts = *job_->model.experts();
+  if (job_->capacity_factor == 0) return experts.per_token;
+  const double tokens = rank_tokens_ / micro_batches();
+  const double capacity =
+      std::ceil(tokens * experts.per_token / experts.count * job_->capacity_factor);
+  return capacity * experts.count / tokens;
 }
 
-double Volumes::expert_tensor_ring(const PipelineStage& stage) const {
-  return moe_elements(stage) * job_->model.experts()->per_token * 2 * kActivationBytes *
-         (job_->parallel.expert_tp() - 1);
+Moments Volumes::expert_all_to_all(const PipelineStage& stage) const {
+  return moe_elements(stage) *
+         (copies_of_token() * (job_->dispatch_bytes + job_->activation_bytes) / job_->parallel.ep);
 }
 
-double Volumes::expert_all_gather_ring(const PipelineStage& stage) const {
+Moments Volumes::expert_tensor_ring(const PipelineStage& stage) const {
+  const int ring = job_->parallel.expert_tp();
+  const Moments rows = moe_elements(stage) * copies_of_token();
+  if (is_megatron()) return rows * ((job_->activation_bytes + job_->router_bytes) * (ring - 1));
+  // Only the input's gradient is all-reduced: the outputs are summed with the block's.
+  return {.backward = 2 * rows.forward * job_->activation_bytes * (ring - 1) / ring};
+}
+
+/// A token's weight for every expert goes with it, and so in a forward pass does a byte of its map.
+Moments Volumes::expert_all_gather_ring(const PipelineStage& stage) const {
   const int ring = job_->parallel.expert_tp() * job_->parallel.ep;
-  return moe_elements(stage) * 2 * kActivationBytes * (ring - 1);
+  const Moments scores = moe_passes(stage) * (rank_tokens_ * job_->model.experts()->count);
+  const Moments maps{.forward = scores.forward, .backward = scores.backward - scores.forward};
+  const Moments tokens = moe_elements(stage) * (job_->activation_bytes + job_->router_bytes);
+  return (tokens + (scores * job_->router_bytes) + maps) * (ring - 1);
 }
 
-double Volumes::expert_once(const PipelineStage& stage, int hosted) const {
-  return moe_elements(stage) * (job_->dispatch_bytes + kActivationBytes) *
-         hit_chance(*job_->model.experts(), hosted);
+Moments Volumes::expert_once(const PipelineStage& stage, int hosted) const {
+  return moe_elements(stage) * ((job_->dispatch_bytes + job_->activation_bytes) *
+                                hit_chance(*job_->model.experts(), hosted));
 }
 
 double Volumes::pipeline_hop() const {
-  return rank_tokens_ * job_->model.hidden * job_->model.residual_streams * kActivationBytes;
+  return rank_tokens_ * job_->model.hidden * job_->model.residual_streams * job_->activation_bytes;
 }
 
 double Volumes::embedding_sync() const {
   return static_cast<double>(embedding_parameters(job_->model)) * job_->grad_bytes / grid_.tp.size;
-}
-
-/// In bytes for a parameter.
-Moments Volumes::gradient_moments() const {
-  const double gradients = job_->grad_bytes;
-  const double batches = micro_batches();
-  switch (job_->zero) {
-    case 0:
-      return {.after = 2 * gradients};
-    case 1:
-      return {.before = kWeightBytes, .after = gradients};
-    case 2:
-      return {.before = kWeightBytes, .backward = batches * gradients};
-    default:
-      return {.forward = batches * kWeightBytes, .backward = batches * (gradients + kWeightBytes)};
-  }
-}
-
-double Volumes::gradient_ring(double parameters, int ring) const {
-  return ring_share(parameters * gradient_moments().sum(), ring);
-}
-
-double Volumes::dense_gradient_ring(const PipelineStage& stage) const {
-  const double held = (static_cast<double>(stage.parameters.split) / grid_.tp.size) +
-                      static_cast<double>(stage.parameters.copied);
-  return gradient_ring(held, grid_.dp.size * grid_.cp.size);
-}
-
-double Volumes::expert_gradient_ring(const PipelineStage& stage) const {
-  const int shards = job_->parallel.expert_tp() * job_->parallel.ep;
-  return gradient_ring(static_cast<double>(stage.parameters.expert) / shards,
-                       job_->ranks / (shards * grid_.pp.size));
 }
 
 double Volumes::micro_batches() const {
@@ -188,45 +139,28 @@ double Volumes::micro_batches() const {
 }
 
 double Volumes::tensor_calls(const PipelineStage& stage) const {
-  const double mixers =
-      stage.sum([](const Layer& layer, const MixerLoad&) { return layer.has_mixer(); });
-  return micro_batches() *
-         ((mixers * block_collectives(recomputes_all())) + collectives_outside_mixers(stage));
+  return micro_batches() * tensor_collectives(*job_, repeated_, stage).calls;
 }
 
 double Volumes::context_forward_calls(const PipelineStage& stage) const {
-  return context_moments().sum() * context_backward_calls(stage);
+  return micro_batches() * passes(stage, repeated_.attention, has_keys).backward;
 }
 
 double Volumes::context_backward_calls(const PipelineStage& stage) const {
-  return micro_batches() *
-         stage.sum([](const Layer&, const MixerLoad& load) { return load.keys_and_values > 0; });
+  return micro_batches() * stage.sum_runs(has_keys);
 }
 
 double Volumes::context_all_to_all_calls(const PipelineStage& stage) const {
-  return 2 * block_moments().sum() * micro_batches() *
-         stage.sum([](const Layer&, const MixerLoad& load) { return load.transposed > 0; });
+  const auto transposes = [](const PipelineStage::Run& run) { return run.load.transposed > 0; };
+  return 2 * micro_batches() * passes(stage, false, transposes).sum();
 }
 
 double Volumes::expert_calls(const PipelineStage& stage) const {
-  return 2 * expert_moments().sum() * micro_batches() * moe_layers(stage);
+  return 2 * micro_batches() * moe_passes(stage).sum();
 }
 
-double Volumes::gradient_calls(const PipelineStage& /*stage*/) const {
-  if (job_->zero <= 1) return 2;
-  return job_->zero == 2 ? micro_batches() + 1 : 3 * micro_batches();
-}
-
-Moments Volumes::block_moments() const {
-  return {.forward = 1, .backward = recomputes_all() ? 2. : 1.};
-}
-
-Moments Volumes::context_moments() const {
-  return {.forward = 1, .backward = recomputes_attention() ? 1. : 0.};
-}
-
-Moments Volumes::expert_moments() const {
-  return {.forward = 1, .backward = recomputes_moe() ? 2. : 1.};
+double Volumes::expert_tensor_calls(const PipelineStage& stage) const {
+  return is_megatron() ? expert_calls(stage) : 2 * micro_batches() * moe_passes(stage).forward;
 }
 
 }  // namespace podfit::detail::model

@@ -85,6 +85,12 @@ using JobFlags = std::map<std::string, std::string, std::less<>>;
 [[nodiscard]] JobSpec read_job_spec(const std::optional<std::filesystem::path>& path,
                                     const JobFlags& flags = {});
 
+/// The job that a framework's own configuration trains: Megatron's command-line arguments, or
+/// torchtitan's TOML file. Flags win over the file, and give the ranks and the model if it does
+/// not. A setting that changes the traffic and is not modelled is refused. Nothing is executed.
+[[nodiscard]] JobSpec read_framework_job(Framework framework, const std::filesystem::path& path,
+                                         const JobFlags& flags = {});
+
 /// A job file of either kind, with a whole node of `cluster` as the default task.
 [[nodiscard]] Job read_job(const std::filesystem::path& path, const Cluster& cluster);
 

@@ -62,6 +62,12 @@ enum class PipelineSchedule : std::uint8_t { kOneFOneB, kZeroBubble, kDualPipe, 
 /// Of the matrix products. It changes their time, and not the traffic.
 enum class Precision : std::uint8_t { kBf16, kFp8 };
 
+/// Whose collectives carry the job.
+enum class Framework : std::uint8_t { kMegatron, kTorchtitan };
+
+/// Whether `zero` 3 frees gathered weights after a forward pass, and so gathers them again.
+enum class Reshard : std::uint8_t { kDefault, kAlways, kNever };
+
 /// The names in job files, in the order of the enumerators.
 inline constexpr std::array<std::string_view, 4> kDispatcherNames = {"alltoall", "allgather",
                                                                      "deepep", "hybridep"};
@@ -70,12 +76,16 @@ inline constexpr std::array<std::string_view, 4> kRecomputeNames = {"none", "sel
 inline constexpr std::array<std::string_view, 4> kScheduleNames = {"1f1b", "zero-bubble",
                                                                    "dualpipe", "dualpipev"};
 inline constexpr std::array<std::string_view, 2> kPrecisionNames = {"bf16", "fp8"};
+inline constexpr std::array<std::string_view, 2> kFrameworkNames = {"megatron", "torchtitan"};
+inline constexpr std::array<std::string_view, 3> kReshardNames = {"default", "always", "never"};
 
 /// The names of an enumeration above, by any of its values.
 [[nodiscard]] std::span<const std::string_view> names_of(Dispatcher any);
 [[nodiscard]] std::span<const std::string_view> names_of(Recompute any);
 [[nodiscard]] std::span<const std::string_view> names_of(PipelineSchedule any);
 [[nodiscard]] std::span<const std::string_view> names_of(Precision any);
+[[nodiscard]] std::span<const std::string_view> names_of(Framework any);
+[[nodiscard]] std::span<const std::string_view> names_of(Reshard any);
 
 template <typename Enum>
   requires requires(Enum value) { names_of(value); }
@@ -124,6 +134,21 @@ struct ModelJob {
   bool overlap_grad_reduce = true;   ///< gradients are reduced beside a chunk's last pass
   bool overlap_param_gather = true;  ///< a chunk's weights are gathered while earlier chunks run
   bool overlap_experts = false;      ///< `ep` traffic runs beside another micro-batch's compute
+  Framework framework = Framework::kMegatron;
+  int replicas = 1;  ///< copies of the sharded state, as in HSDP; they divide dp * cp
+  Reshard reshard = Reshard::kDefault;
+  int pipeline_runs = 1;  ///< in an iteration; torchtitan gathers and reduces in each
+  int activation_bytes = 2;
+  int weight_bytes = 2;        ///< as gathered; 1 is fp8, which leaves the embedding and the head
+  int router_bytes = 2;        ///< Megatron sums the experts' outputs in the router's type
+  double capacity_factor = 0;  ///< that each expert's input is padded to; 0 for no padding
+  /// `kFull` repeats only every so many of a stage's layers, and only the first so many of each
+  /// chunk, or all of them for 0.
+  int recompute_every = 1;
+  int recompute_layers = 0;
+  /// What `kSelective` and `kMoe` repeat, by Megatron's names with commas between them.
+  /// Empty means `core_attn` for the first and `moe` for the second.
+  std::string recompute_modules = {};
 };
 
 /// Throws InputError, with the rule and the numbers, for a job that Megatron would refuse or that

@@ -98,6 +98,10 @@ podfit_status podfit_cluster_take_out_of_service(podfit_cluster* cluster, const 
 podfit_status podfit_job_read(const char* path, podfit_job** job);
 /* It opens no file, so `model` is a preset's name or the object of a config.json. */
 podfit_status podfit_job_parse(const char* json, podfit_job** job);
+/* `framework` is "megatron" or "torchtitan", and `path` its configuration. `flags` is NULL, or job
+   keys and their values in turn up to a NULL, such as {"ranks", "64", NULL}. */
+podfit_status podfit_job_read_framework(const char* framework, const char* path,
+                                        const char* const* flags, podfit_job** job);
 void podfit_job_free(podfit_job* job);
 
 /* A job that states its traffic has only `ranks`; the rest is 0 and NULL. */

@@ -70,6 +70,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "cluster_parse": (_TEXT, _TEXT, _TEXT, _OUT),
     "cluster_warnings": (_HANDLE, POINTER(c_char_p)),
     "job_read": (_TEXT, _OUT),
+    "job_read_framework": (_TEXT, _TEXT, POINTER(c_char_p), _OUT),
     "job_parse": (_TEXT, _OUT),
     "job_layout": (_HANDLE, POINTER(Sizes)),
     "problem_create": (POINTER(Arrays), _OUT),

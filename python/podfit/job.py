@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
+from ctypes import c_char_p
 from typing import Any, TypeAlias
 
 from ._convert import JOB_ENCODER, Document, Path, c_json, c_path, read_document
@@ -11,16 +12,24 @@ from ._native import Sizes, api, decode, make
 from .mesh import Layout
 
 _PARALLEL_KEYS = ("tp", "cp", "pp", "vpp", "ep", "etp", "order")
+_FRAMEWORK_KEYS = {"megatron_args": b"megatron", "torchtitan": b"torchtitan"}
 
 
 class Job:
     """A job file's path or dict, or its keys: `Job(model="DeepSeek-V3", ranks=2048, pp=16, ...)`.
 
     Keys win over a dict's. `model` is a preset's name, or a config.json's path, folder or dict.
+    `megatron_args=PATH` or `torchtitan=PATH` reads the framework's own file, and keys win over it.
     """
 
     def __init__(self, source: Document | Path | None = None, /, **keys: Any) -> None:
-        if source is None or isinstance(source, Mapping):
+        if named := [key for key in _FRAMEWORK_KEYS if key in keys]:
+            if source is not None or len(named) > 1:
+                raise TypeError("give only one of a job, megatron_args and torchtitan")
+            path = c_path(keys.pop(named[0]))
+            framework = _FRAMEWORK_KEYS[named[0]]
+            self._handle = make("job", api.job_read_framework, framework, path, _c_flags(keys))
+        elif source is None or isinstance(source, Mapping):
             text = c_json(_merged(source or {}, keys), "job", JOB_ENCODER)
             self._handle = make("job", api.job_parse, text)
         elif keys:
@@ -45,6 +54,19 @@ JobLike: TypeAlias = Job | Document | Path
 
 def as_job(job: JobLike) -> Job:
     return job if isinstance(job, Job) else Job(job)
+
+
+def _c_flags(keys: dict[str, Any]) -> Any:
+    """Keys and their values in turn, as a command line spells them, up to a null pointer."""
+    words = []
+    for key, value in keys.items():
+        if isinstance(value, Mapping):
+            raise TypeError(f"beside a framework's file, {key} cannot be a dict")
+        if isinstance(value, str | os.PathLike):
+            words += [key.encode(), c_path(value)]
+        elif value is not None:
+            words += [key.encode(), JOB_ENCODER.encode(value).encode()]
+    return (c_char_p * (len(words) + 1))(*words)
 
 
 def _merged(source: Document, keys: dict[str, Any]) -> Document:

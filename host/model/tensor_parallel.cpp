@@ -62,10 +62,7 @@ void add_torchtitan_layer(const Tally& tally, const ModelJob& job, const Repeate
   const int repeats = run.is_recomputed ? 2 : static_cast<int>(repeated.gathers);
   // The gradient of an MoE block's input is cut, and not summed.
   tally.add(hidden, 2 * blocks, ((2 + repeats) * blocks) - (experts != nullptr ? 1 : 0));
-  // What is computed on every rank and then read by a split matrix has its gradient all-reduced.
-  if (const auto* latent = std::get_if<LatentAttention>(&run.layer.mixer)) {
-    tally.add(latent->q_rank + latent->kv_rank + latent->rope_dim, 0, 2);
-  }
+  // Each matrix that reads a shared expert's input all-reduces its gradient.
   if (experts != nullptr && experts->shared_width > 0) tally.add(hidden, 0, experts->gated ? 4 : 2);
 }
 

@@ -47,8 +47,18 @@ Moments Volumes::passes(const PipelineStage& stage, bool are_all_repeated, const
 
 Moments Volumes::tensor_ring(const PipelineStage& stage) const {
   const int ring = grid_.tp.size;
-  return tensor_collectives(*job_, repeated_, stage).elements *
-         (group_tokens_ * job_->activation_bytes * (ring - 1) / ring);
+  const Moments activations = tensor_collectives(*job_, repeated_, stage).elements *
+                              (group_tokens_ * job_->activation_bytes * (ring - 1) / ring);
+  if (is_megatron()) return activations;
+
+  // FSDP2 all-reduces the gradients of a mixer's unsplit matrices ahead of each of its reductions.
+  const double copied = stage.sum([&](const Layer& layer, const MixerLoad&) {
+    return mixer_weights(layer.mixer, job_->model.hidden).copied;
+  });
+  const Moments widths = grid_.pp.size == 1
+                             ? Moments{.backward = micro_batches() * job_->activation_bytes}
+                             : Moments{.after = 1.0 * job_->pipeline_runs * job_->grad_bytes};
+  return activations + (widths * (2 * copied * (ring - 1) / ring));
 }
 
 /// The elements of K and V that a rank holds, over the passes of every layer that has them.

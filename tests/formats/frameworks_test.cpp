@@ -53,6 +53,7 @@ TEST(MegatronArguments, ComeFromAScriptThatIsNeverRun) {
                                   R"sh(
     export GPUS=4; NODES=${SLURM_NNODES:-"4"}
     TP=$((GPUS / 2))  # it's small
+    if [ ! -f pretrain_gpt.py ]; then echo "--- no pretrain_gpt.py"; exit 1; fi
     mkdir -p "$(dirname $OUT)"
     if [ -n "$KEY" ]; then LOG="--wandb-project x"; else LOG=""; fi
     MODEL_ARGS=(
@@ -168,6 +169,7 @@ TEST(TorchtitanConfig, IsRefusedByKeyAndLine) {
               HasSubstr("run: line 3: 'parallelism.disable_loss_parallel' changes the traffic"));
   EXPECT_THAT(error("[training]\nbatch_size = 2"), HasSubstr("'training.batch_size' is unknown"));
   EXPECT_THAT(error("parallelism.data_parallel_shard_degree = 8"), HasSubstr("size of 32"));
+  EXPECT_THAT(error(""), HasSubstr("has no keys"));
   EXPECT_THAT(error("\n[training"), HasSubstr("run: line 2: "));
 }
 

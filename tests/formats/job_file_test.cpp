@@ -79,18 +79,27 @@ TEST(JobFile, StatedTrafficTakesOnlyTheFlagsAboutRanks) {
 
 void expect_every_key_set(const JobSpec& spec) {
   EXPECT_THAT(spec.assumed, ElementsAre());
-  EXPECT_THAT(
-      std::get<ModelJob>(spec.job),
-      FieldsAre(*find_preset("Mixtral-8x7B"), 64, 4, FieldsAre(1, 4, 2, 2, 8, 2, "cp-tp-ep-dp-pp"),
-                128, 4096, 2, ElementsAre(7, 9, 9, 7), Dispatcher::kDeepEp, 1.03125, 2, 3,
-                Recompute::kMoe, false, true));
+  const auto& job = std::get<ModelJob>(spec.job);
+  EXPECT_EQ(job.model, *find_preset("Mixtral-8x7B"));
+  EXPECT_THAT(job.parallel, FieldsAre(1, 4, 2, 2, 8, 2, "cp-tp-ep-dp-pp"));
+  EXPECT_THAT(std::tie(job.ranks, job.ranks_per_node, job.global_batch, job.seq_len,
+                       job.micro_batch, job.layers_per_chunk),
+              FieldsAre(64, 4, 128, 4096, 2, ElementsAre(7, 9, 9, 7)));
+  EXPECT_THAT(std::tie(job.dispatcher, job.dispatch_bytes, job.grad_bytes, job.zero, job.recompute,
+                       job.sequence_parallel, job.mtp),
+              FieldsAre(Dispatcher::kDeepEp, 1.03125, 2, 3, Recompute::kMoe, false, true));
+  EXPECT_THAT(std::tie(job.schedule, job.precision, job.overlap_grad_reduce,
+                       job.overlap_param_gather, job.overlap_experts),
+              FieldsAre(PipelineSchedule::kZeroBubble, Precision::kFp8, false, false, true));
 }
 
 TEST(JobFile, EveryKeyOfAModelJobIsReadFromAFile) {
   expect_every_key_set(spec_from(mixtral(R"("ranks_per_node": 4, "micro_batch": 2,
       "parallel": {"tp": 1, "cp": 4, "pp": 2, "vpp": 2, "ep": 8, "etp": 2, "order": "cp-tp-ep-dp-pp"},
       "layers_per_chunk": [7, 9, 9, 7], "dispatcher": "deepep", "dispatch_bytes": 1.03125,
-      "grad_bytes": 2, "zero": 3, "recompute": "moe", "sequence_parallel": false, "mtp": true)")));
+      "grad_bytes": 2, "zero": 3, "recompute": "moe", "sequence_parallel": false, "mtp": true,
+      "schedule": "zero-bubble", "precision": "fp8", "overlap_grad_reduce": false,
+      "overlap_param_gather": false, "overlap_experts": true)")));
 }
 
 TEST(JobFile, EveryKeyOfAModelJobIsAlsoAFlag) {
@@ -114,7 +123,12 @@ TEST(JobFile, EveryKeyOfAModelJobIsAlsoAFlag) {
                           {"zero", "3"},
                           {"recompute", "moe"},
                           {"sequence_parallel", "false"},
-                          {"mtp", "true"}};
+                          {"mtp", "true"},
+                          {"schedule", "zero-bubble"},
+                          {"precision", "fp8"},
+                          {"overlap_grad_reduce", "false"},
+                          {"overlap_param_gather", "false"},
+                          {"overlap_experts", "true"}};
   expect_every_key_set(read_job_spec(std::nullopt, flags));
   expect_every_key_set(spec_from(mixtral(R"("parallel": {"pp": 8}, "zero": 0)"), flags));
 }

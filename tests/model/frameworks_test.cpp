@@ -94,6 +94,13 @@ TEST(TensorTraffic, TorchtitanKeepsItsGathersUnlessItRecomputes) {
   EXPECT_EQ(bytes_of(job, "tp").mean, (4 + 8 * 4 + 2 * 2) * kPairGather);
 }
 
+TEST(TensorTraffic, TorchtitanSumsTheGradientsOfLatentProjectionsWhateverTheTokens) {
+  const LatentAttention latent{
+      .heads = 4, .q_rank = 6, .kv_rank = 4, .rope_dim = 2, .value_dim = 4};
+  const ModelJob job = torchtitan_job(tiny_model({latent, Mlp{32}}), 4, {.tp = 2});
+  EXPECT_EQ(bytes_of(job, "tp").mean, (4 + 8 * 4) * kPairGather + 4 * 16 * (6 + 4 + 2) * 2);
+}
+
 TEST(TensorTraffic, MoreRanksThanKvHeadsGatherQueriesKeysAndValues) {
   const Bytes width = (5 + 8 * 5) * 16 + 4 * 2 * (16 + 16);
   EXPECT_EQ(bytes_of(job_of(tiny_dense(), 4, {.tp = 4}), "tp").mean, 24 * width * 2 * 3 / 4);

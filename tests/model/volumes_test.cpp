@@ -70,7 +70,8 @@ TEST(Volumes, AllToAllSendsEachTokenOnceForEachOfItsExperts) {
 TEST(Volumes, AllGatherIsOneRingOverBothExpertAxes) {
   ModelJob job = job_of(tiny_moe(), 8, {.ep = 4, .etp = 2});
   job.dispatcher = Dispatcher::kAllGather;
-  EXPECT_EQ(mean(job, "ep"), 4 * 4 * 7 * kActivations);
+  const Bytes routing = 24 * 8 * (2 + 2 + 1);  // weights each way, and the map
+  EXPECT_EQ(mean(job, "ep"), 4 * 7 * (4 * kActivations + routing));
   EXPECT_EQ(mean(job, "etp"), 0);
 }
 
@@ -131,6 +132,7 @@ TEST(Volumes, FromZeroTwoGradientTrafficGrowsWithTheMicroBatches) {
   EXPECT_EQ(bytes_per_parameter(0), 2 * 4);
   EXPECT_EQ(bytes_per_parameter(1), 4 + 2);
   EXPECT_EQ(bytes_per_parameter(2), 5 * 4 + 2);
+  job.reshard = Reshard::kAlways;
   EXPECT_EQ(bytes_per_parameter(3), 5 * (4 + 2 * 2));
 }
 

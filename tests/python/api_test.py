@@ -51,6 +51,14 @@ class SameAsTheCommand(Case):
         self.assertEqual(repeatable(result.details), repeatable(command(*words)))
         self.assertEqual(result.cost, result.details["cost"])
 
+    def test_place_from_megatrons_arguments(self):
+        path = self.folder / "args.txt"
+        path.write_text("--seq-length 4096 --micro-batch-size 1 --expert-model-parallel-size 8")
+        job = podfit.Job(megatron_args=path, model="Mixtral-8x7B", ranks=64, pp=4, mtp=True)
+        flags = ("--model", "Mixtral-8x7B", "--ranks", 64, "--pp", 4, "--mtp")
+        line = ("place", "--cluster", CLUSTER, "--megatron-args", path, *flags)
+        self.assert_same(podfit.place(CLUSTER, job), *line)
+
     def test_place_from_paths_dicts_and_objects(self):
         line = ("place", "--cluster", CLUSTER, "--job", JOB, "--effort", "fast", "--seed", 3)
         for cluster, job in (

@@ -84,7 +84,8 @@ std::vector<ShellWord> unpacked(const std::vector<ShellWord>& words) {
 }
 
 bool trains(const std::vector<ShellWord>& words) {
-  if (words.empty() || matches_any(words.front().text, "echo* printf* cp cp\2")) return false;
+  if (std::ranges::none_of(words, is_argument)) return false;
+  if (matches_any(words.front().text, "echo* printf*")) return false;
   return std::ranges::any_of(words, [](const ShellWord& word) {
     return matches_any(word.text, "*torchrun* *pretrain*.py* --seq-length* --micro-batch-size*");
   });

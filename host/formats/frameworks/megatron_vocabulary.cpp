@@ -33,10 +33,12 @@ constexpr std::string_view kUnmodelledArguments =
 
 /// Data, logs, checkpoints, evaluation and recovery.
 constexpr std::string_view kHousekeepingArguments =
-    "--data-path --data-*-path --data-*-fraction *-data-path *-args-path *dataset* *dataloader* "
-    "--mock-data --split --num-workers *tokenizer* --tiktoken-* *vocab-* --merge-file "
-    "*-cache-path *-msc *mmap* --no-data-sharding --data-impl --fim-* --sft* --reset-* "
-    "--eod-mask-loss --trust-remote-code --chat-template --use-gigatoken "
+    "--logits-save-* --memory-keys --modules-to-filter --most-recent-k --result-rejected-* "
+    "--runtime-time-unit --throughput-window-size --no-filter-warnings --no-flight-recorder-* "
+    "--no-manual-gc-* --dump-* --data-path --data-*-path --data-*-fraction *-data-path "
+    "*-args-path *dataset* *dataloader* --mock-data --split --num-workers *tokenizer* "
+    "--tiktoken-* *vocab-* --merge-file *-cache-path *-msc *mmap* --no-data-sharding --data-impl "
+    "--fim-* --sft* --reset-* --eod-mask-loss --trust-remote-code --chat-template --use-gigatoken "
     "--allow-ambiguous-pad-tokens --log-* --no-log-* *-logging --logging-* *-log-* *logger* "
     "*tensorboard* --wandb-* --app-tag-* --otel-* *profil* --record-* --memory-snapshot-path "
     "--nvtx-* --flight-recorder-* *straggler* *-trace-* --no-barrier-* --save* --load* "
@@ -49,20 +51,22 @@ constexpr std::string_view kHousekeepingArguments =
 
 /// What changes the numbers in tensors, and not their sizes. Biases and positions are not counted.
 constexpr std::string_view kNumericalArguments =
-    "*seed* *init-* --no-initialization --use-cpu-initialization --data-parallel-random-init "
-    "--deterministic-mode --lr --lr-* *-lr *weight-decay* --apply-wd-* --adam-* --sgd-* --muon-* "
-    "--clip-grad *opt-param-scheduler *loss-scal* --hysteresis *-dropout *-loss-coeff "
-    "--calculate-per-token-loss --fp16-lm-cross-entropy --normalization *-epsilon *layernorm* "
-    "--qk-clip* --qk-l2-norm *softmax* *softcapping --apply-query-key-layer-scaling *-bias "
-    "*-bias-linear --squared-relu --openai-gelu --activation-func-* --glu-linear-offset "
-    "*position-embedding* *rope* --rotary-* --yarn-* --mscale* --window-* *mup* --moe-router-* "
-    "--moe-input-jitter-eps --moe-token-drop* --moe-apply-probs-on-input --moe-shared-expert-gate "
-    "--moe-*upcycling* --exp-avg-* --main-params-dtype --use-precision-aware-optimizer --fp8-* "
-    "*-fp8-* *-bf16 *-bf16-* --te-precision-config-file *kitchen*";
+    "--no-yarn-* --head-lr-mult --output-logit-dtype *seed* *init-* --no-initialization "
+    "--use-cpu-initialization --data-parallel-random-init --deterministic-mode --lr --lr-* *-lr "
+    "*weight-decay* --apply-wd-* --adam-* --sgd-* --muon-* --clip-grad *opt-param-scheduler "
+    "*loss-scal* --hysteresis *-dropout *-loss-coeff --calculate-per-token-loss "
+    "--fp16-lm-cross-entropy --normalization *-epsilon *layernorm* --qk-clip* --qk-l2-norm "
+    "*softmax* *softcapping --apply-query-key-layer-scaling *-bias *-bias-linear --squared-relu "
+    "--openai-gelu --activation-func-* --glu-linear-offset *position-embedding* *rope* --rotary-* "
+    "--yarn-* --mscale* --window-* *mup* --moe-router-* --moe-input-jitter-eps --moe-token-drop* "
+    "--moe-apply-probs-on-input --moe-shared-expert-gate --moe-*upcycling* --exp-avg-* "
+    "--main-params-dtype --use-precision-aware-optimizer --fp8-* *-fp8-* *-bf16 *-bf16-* "
+    "--te-precision-config-file *kitchen*";
 
 /// Kernels, memory, and when or how the same bytes go.
 constexpr std::string_view kTuningArguments =
-    "*fusion* *fuse* *flash-att* --attention-backend --transformer-impl --use-mcore-models "
+    "--lazy-mpu-init *-mem-eff-path --gdn-kernel-backend --overlap-cpu-* --hfsdp-* *fusion* "
+    "*fuse* *flash-att* --attention-backend --transformer-impl --use-mcore-models "
     "--use-legacy-models --enable-experimental --no-persist-layer-norm *te-rng-tracker --use-te-* "
     "*grouped-gemm* --moe-use-grouped-tensor --moe-single-grouped-* *-interleave-size "
     "*cuda-graph* *offload* --no-pin-cpu-* --moe-paged-stash* --mlp-chunks-* --no-clone-scatter-* "

@@ -58,7 +58,9 @@ Settings read_toml_settings(std::string_view text) {
   refuse_deep_keys(text);
   Settings settings;
   try {
-    add_toml_table(settings, toml::parse(text), "");
+    const toml::table root = toml::parse(text);
+    if (root.empty()) throw InputError("has no keys");
+    add_toml_table(settings, root, "");
   } catch (const toml::parse_error& error) {
     throw InputError(
         fmt::format("line {}: {}", error.source().begin.line, printable(error.description())));

@@ -11,6 +11,7 @@
 #include "formats/in_memory.hpp"
 #include "formats/job_keys.hpp"
 #include "podfit/error.hpp"
+#include "podfit/profile.hpp"
 #include "requests/json_options.hpp"
 #include "requests/recall.hpp"
 
@@ -28,9 +29,6 @@ JobSpec read_named_job(const std::optional<std::string>& file, const Arguments& 
                        const JobFlags& flags) {
   const auto megatron = arguments.text("megatron-args");
   const auto torchtitan = arguments.text("torchtitan");
-  if (megatron ? file || torchtitan : file && torchtitan) {
-    throw InputError("give only one of --job, --megatron-args and --torchtitan");
-  }
   if (megatron) return read_framework_job(Framework::kMegatron, *megatron, flags);
   if (torchtitan) return read_framework_job(Framework::kTorchtitan, *torchtitan, flags);
   return read_job_spec(file, flags);
@@ -68,11 +66,11 @@ void warn(const Console& console, std::span<const std::string> warnings) {
 }
 
 OptionGroup job_options() {
-  OptionGroup group{
-      "Job",
-      {{"job", "FILE", "A job file; the flags below override or replace it"},
-       {"megatron-args", "FILE", "In its place, Megatron's arguments, with --ranks"},
-       {"torchtitan", "FILE", "Or torchtitan's TOML file, with --model and --ranks"}}};
+  OptionGroup group{"Job",
+                    {{"job", "FILE", "A job file; the flags below override or replace it"},
+                     {"megatron-args", "FILE", "In its place, Megatron's arguments, with --ranks"},
+                     {"torchtitan", "FILE", "Or torchtitan's TOML file, with --model and --ranks"},
+                     {"profile", "PATH", "Or a folder of PyTorch profiler traces, one a rank"}}};
   ModelJob unused;
   formats::for_each_job_key(
       unused, [&]<typename Member>(const formats::JobKey& key, const Member&) {
@@ -88,6 +86,16 @@ JobSpec load_job(const std::optional<std::string>& file, const Arguments& argume
   for (const formats::JobKey& key : formats::job_keys()) {
     if (const auto text = arguments.text(formats::flag_name(key.name)))
       flags.emplace(key.name, *text);
+  }
+  const int sources = (file ? 1 : 0) + (arguments.text("megatron-args") ? 1 : 0) +
+                      (arguments.text("torchtitan") ? 1 : 0) + (arguments.text("profile") ? 1 : 0);
+  if (sources > 1) {
+    throw InputError("give only one of --job, --megatron-args, --torchtitan and --profile");
+  }
+  if (const auto traces = arguments.text("profile")) {
+    ProfiledJob profiled = read_profile(*traces, flags);
+    warn(console, profiled.warnings);
+    return std::move(profiled.spec);
   }
   JobSpec spec = read_named_job(file, arguments, flags);
   console.err << layout_warnings(spec);

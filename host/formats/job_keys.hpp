@@ -86,8 +86,7 @@ void for_each_job_key(ModelJob& job, const Visit& visit) {
   detail("reshard", "After a forward pass at zero 3: default, always or never", job.reshard);
   detail("pipeline_runs", "torchtitan's accumulation steps with a pipeline (default: 1)",
          job.pipeline_runs);
-  detail("activation_bytes", "Bytes in an element of an activation (default: 2)",
-         job.activation_bytes);
+  detail("element_bytes", "Bytes in an element of an activation (default: 2)", job.element_bytes);
   detail("weight_bytes", "Bytes in an element of a gathered weight (default: 2)", job.weight_bytes);
   detail("router_bytes", "Bytes in the router's type (default: 2)", job.router_bytes);
   detail("capacity_factor", "Pad each expert's input to this capacity (default: 0, no padding)",

@@ -37,7 +37,7 @@ void check_ranges(const ModelJob& job) {
   require_range("zero", job.zero, 0, 3);
   require_range("replicas", job.replicas, 1, limits::kRanks);
   require_range("pipeline_runs", job.pipeline_runs, 1, kAny);
-  require_range("activation_bytes", job.activation_bytes, 1, kMostElementBytes);
+  require_range("element_bytes", job.element_bytes, 1, kMostElementBytes);
   require_range("weight_bytes", job.weight_bytes, 1, kMostElementBytes);
   require_range("router_bytes", job.router_bytes, 1, kMostElementBytes);
   require_range("recompute_every", job.recompute_every, 1, kAny);

@@ -48,7 +48,7 @@ Moments Volumes::passes(const PipelineStage& stage, bool are_all_repeated, const
 Moments Volumes::tensor_ring(const PipelineStage& stage) const {
   const int ring = grid_.tp.size;
   const Moments activations = tensor_collectives(*job_, repeated_, stage).elements *
-                              (group_tokens_ * job_->activation_bytes * (ring - 1) / ring);
+                              (group_tokens_ * job_->element_bytes * (ring - 1) / ring);
   if (is_megatron()) return activations;
 
   // FSDP2 all-reduces the gradients of a mixer's unsplit matrices ahead of each of its reductions.
@@ -56,7 +56,7 @@ Moments Volumes::tensor_ring(const PipelineStage& stage) const {
     return mixer_weights(layer.mixer, job_->model.hidden).copied;
   });
   const Moments widths = grid_.pp.size == 1
-                             ? Moments{.backward = micro_batches() * job_->activation_bytes}
+                             ? Moments{.backward = micro_batches() * job_->element_bytes}
                              : Moments{.after = 1.0 * job_->pipeline_runs * job_->grad_bytes};
   return activations + (widths * (2 * copied * (ring - 1) / ring));
 }
@@ -70,19 +70,19 @@ Moments Volumes::context_laps(const PipelineStage& stage) const {
 Moments Volumes::context_forward(const PipelineStage& stage) const {
   Moments laps = context_laps(stage);
   laps.backward -= laps.forward;  // which leaves those that are repeated
-  return laps * (static_cast<double>(job_->activation_bytes) * (grid_.cp.size - 1));
+  return laps * (static_cast<double>(job_->element_bytes) * (grid_.cp.size - 1));
 }
 
 /// K and V, and their gradients. PyTorch keeps those in fp32, and sends them a whole lap.
 Moments Volumes::context_backward(const PipelineStage& stage) const {
-  const double keys = static_cast<double>(job_->activation_bytes) * (grid_.cp.size - 1);
+  const double keys = static_cast<double>(job_->element_bytes) * (grid_.cp.size - 1);
   const double gradients = is_megatron() ? keys : 4.0 * grid_.cp.size;
   return {.backward = context_laps(stage).forward * (keys + gradients)};
 }
 
 Moments Volumes::context_all_to_all(const PipelineStage& stage) const {
   const auto width = [](const PipelineStage::Run& run) { return run.load.transposed; };
-  return passes(stage, false, width) * (group_tokens_ * job_->activation_bytes / grid_.cp.size);
+  return passes(stage, false, width) * (group_tokens_ * job_->element_bytes / grid_.cp.size);
 }
 
 Moments Volumes::moe_passes(const PipelineStage& stage) const {
@@ -111,15 +111,15 @@ double Volumes::copies_of_token() const {
 
 Moments Volumes::expert_all_to_all(const PipelineStage& stage) const {
   return moe_elements(stage) *
-         (copies_of_token() * (job_->dispatch_bytes + job_->activation_bytes) / job_->parallel.ep);
+         (copies_of_token() * (job_->dispatch_bytes + job_->element_bytes) / job_->parallel.ep);
 }
 
 Moments Volumes::expert_tensor_ring(const PipelineStage& stage) const {
   const int ring = job_->parallel.expert_tp();
   const Moments rows = moe_elements(stage) * copies_of_token();
-  if (is_megatron()) return rows * ((job_->activation_bytes + job_->router_bytes) * (ring - 1));
+  if (is_megatron()) return rows * ((job_->element_bytes + job_->router_bytes) * (ring - 1));
   // Only the input's gradient is all-reduced: the outputs are summed with the block's.
-  return {.backward = 2 * rows.forward * job_->activation_bytes * (ring - 1) / ring};
+  return {.backward = 2 * rows.forward * job_->element_bytes * (ring - 1) / ring};
 }
 
 /// A token's weight for every expert goes with it, and so in a forward pass does a byte of its map.
@@ -127,17 +127,17 @@ Moments Volumes::expert_all_gather_ring(const PipelineStage& stage) const {
   const int ring = job_->parallel.expert_tp() * job_->parallel.ep;
   const Moments scores = moe_passes(stage) * (rank_tokens_ * job_->model.experts()->count);
   const Moments maps{.forward = scores.forward, .backward = scores.backward - scores.forward};
-  const Moments tokens = moe_elements(stage) * (job_->activation_bytes + job_->router_bytes);
+  const Moments tokens = moe_elements(stage) * (job_->element_bytes + job_->router_bytes);
   return (tokens + (scores * job_->router_bytes) + maps) * (ring - 1);
 }
 
 Moments Volumes::expert_once(const PipelineStage& stage, int hosted) const {
-  return moe_elements(stage) * ((job_->dispatch_bytes + job_->activation_bytes) *
+  return moe_elements(stage) * ((job_->dispatch_bytes + job_->element_bytes) *
                                 hit_chance(*job_->model.experts(), hosted));
 }
 
 double Volumes::pipeline_hop() const {
-  return rank_tokens_ * job_->model.hidden * job_->model.residual_streams * job_->activation_bytes;
+  return rank_tokens_ * job_->model.hidden * job_->model.residual_streams * job_->element_bytes;
 }
 
 double Volumes::embedding_sync() const {

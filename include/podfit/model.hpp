@@ -137,8 +137,8 @@ struct ModelJob {
   Framework framework = Framework::kMegatron;
   int replicas = 1;  ///< copies of the sharded state, as in HSDP; they divide dp * cp
   Reshard reshard = Reshard::kDefault;
-  int pipeline_runs = 1;  ///< in an iteration; torchtitan gathers and reduces in each
-  int activation_bytes = 2;
+  int pipeline_runs = 1;       ///< in an iteration; torchtitan gathers and reduces in each
+  int element_bytes = 2;       ///< of an activation
   int weight_bytes = 2;        ///< as gathered; 1 is fp8, which leaves the embedding and the head
   int router_bytes = 2;        ///< Megatron sums the experts' outputs in the router's type
   double capacity_factor = 0;  ///< that each expert's input is padded to; 0 for no padding

@@ -53,7 +53,7 @@ void read_types(Settings& arguments, ModelJob& job) {
   const bool is_fp16 = arguments.is_on("--fp16");
   const bool is_bf16 = arguments.is_on("--bf16") || (!is_fp16 && !arguments.has("--num-layers"));
   const int bytes = is_bf16 || is_fp16 ? 2 : 4;
-  job.activation_bytes = job.weight_bytes = job.router_bytes = bytes;
+  job.element_bytes = job.weight_bytes = job.router_bytes = bytes;
   job.dispatch_bytes = bytes;
 
   const bool asks_fp32 = arguments.is_on("--accumulate-allreduce-grads-in-fp32");
@@ -81,7 +81,7 @@ void read_megatron_fsdp(Settings& arguments, ModelJob& job) {
   arguments.choice("--outer-dp-sharding-strategy", {"no_shard"});
   arguments.choice("--megatron-fsdp-version", {"1"});
   // Its gradients keep the model's type, whatever the flags of the other optimizers say.
-  job.grad_bytes = job.activation_bytes;
+  job.grad_bytes = job.element_bytes;
   for (const char* name : {"--megatron-fsdp-main-grads-dtype", "--megatron-fsdp-grad-comm-dtype"}) {
     const std::string type = arguments.choice(name, {"auto", "fp32", "bf16", "fp16"});
     if (type != "auto") job.grad_bytes = type == "fp32" ? 4 : 2;
@@ -101,7 +101,7 @@ void read_optimizer(Settings& arguments, ModelJob& job) {
     read_megatron_fsdp(arguments, job);
   } else if (arguments.is_on("--use-torch-fsdp2")) {
     job.zero = 3;
-    job.grad_bytes = job.activation_bytes;
+    job.grad_bytes = job.element_bytes;
     job.reshard = arguments.is_on("--torch-fsdp2-no-reshard-after-forward") ? Reshard::kNever
                                                                             : Reshard::kAlways;
     job.overlap_grad_reduce = job.overlap_param_gather = true;

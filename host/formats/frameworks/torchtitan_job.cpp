@@ -176,8 +176,8 @@ void read_precision(Settings& keys, ModelJob& job) {
   const int reduced =
       bytes(keys.choice("training.mixed_precision_reduce", {"float32", "bfloat16"}));
   const bool has_fsdp = data_parallel_size(job) > job.replicas || job.parallel.cp > 1;
-  job.activation_bytes = job.weight_bytes = has_fsdp ? mixed : stored;
-  job.dispatch_bytes = job.activation_bytes;
+  job.element_bytes = job.weight_bytes = has_fsdp ? mixed : stored;
+  job.dispatch_bytes = job.element_bytes;
   job.grad_bytes = has_fsdp ? reduced : stored;
 }
 

@@ -28,6 +28,7 @@ report::Json job_file_of(const PlannedLayouts& planned, ModelJob job) {
   report::Json file = report::Json::object();
   formats::for_each_job_key(
       job, [&]<typename Member>(const formats::JobKey& key, const Member& member) {
+        if (key.is_detail) return;
         report::Json& value = (key.in_parallel ? file["parallel"] : file)[std::string(key.name)];
         if constexpr (std::is_same_v<Member, Model>) {
           value = planned.job.model;

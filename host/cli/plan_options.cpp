@@ -50,7 +50,10 @@ void read_job_flag(const Arguments& arguments, const formats::JobKey& key, Membe
 }  // namespace
 
 OptionGroup open_job_options() {
-  OptionGroup group = job_options().without({"job", "profile"});
+  OptionGroup group = job_options().without({"job", "megatron-args", "torchtitan", "profile"});
+  for (const formats::JobKey& key : formats::job_keys()) {  // A plan's flags would not state them.
+    if (key.is_detail) group = group.without({formats::flag_name(key.name)});
+  }
   const auto reword = [&](std::string_view key, std::string_view otherwise) {
     std::string& help =
         std::ranges::find(group.options, formats::flag_name(key), &Option::name)->help;
@@ -86,6 +89,7 @@ OpenJob read_open_job(const Arguments& arguments, int node_size) {
   static_cast<void>(arguments.required("ranks"));
   ModelJob job{.ranks_per_node = node_size, .seq_len = kAssumedSeqLen};
   formats::for_each_job_key(job, [&](const formats::JobKey& key, auto& member) {
+    if (key.is_detail) return;
     if (arguments.text(formats::flag_name(key.name))) read_job_flag(arguments, key, member);
   });
   if (job.global_batch == 0) job.global_batch = kAssumedSequencesPerRank * job.ranks;

@@ -16,9 +16,9 @@
 #include "core/kinds.hpp"
 #include "core/text.hpp"
 #include "core/with_context.hpp"
+#include "formats/job_writer.hpp"
 #include "podfit/limits.hpp"
 #include "podfit/model.hpp"
-#include "report/stated_job.hpp"
 #include "requests/time_model.hpp"
 
 namespace podfit::detail::cli {
@@ -117,7 +117,7 @@ void run_graph(const Arguments& arguments, const Console& console) {
   if (!model.schedule.model && !options.overlap.empty()) {
     throw InputError("--overlap shapes a model's graph, and this job states its traffic");
   }
-  const std::string text = report::job_file_text(
+  const std::string text = formats::job_file_text(
       model.schedule.model ? derive_graph(model, spec.ranks_per_node()) : settled->job);
   if (file) return write_file(*file, text);
   console.out << text;

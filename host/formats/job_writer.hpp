@@ -4,9 +4,9 @@
 
 #include "podfit/job.hpp"
 
-namespace podfit::detail::report {
+namespace podfit::detail::formats {
 
 /// The file of a job with stated traffic.
 [[nodiscard]] std::string job_file_text(const Job& job);
 
-}  // namespace podfit::detail::report
+}  // namespace podfit::detail::formats

@@ -79,6 +79,8 @@ CallOptions read_call_flags(const Arguments& arguments) {
   read_flags(arguments, requests::rule_rows(options.search.rules));
   read_flags(arguments, requests::time_rows(options));
   change_hardware(arguments, options.hardware);
+  if (arguments.text(formats::flag_name(timing::kScaleUpDomainKey)))
+    options.is_hardware_assumed = false;
   return options;
 }
 

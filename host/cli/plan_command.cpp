@@ -1,5 +1,3 @@
-#include <fmt/format.h>
-
 #include <filesystem>
 #include <optional>
 #include <ostream>
@@ -10,11 +8,10 @@
 #include "cli/plan_folder.hpp"
 #include "cli/plan_options.hpp"
 #include "cli/plan_output.hpp"
-#include "core/text.hpp"
 #include "core/with_context.hpp"
 #include "formats/folder.hpp"
-#include "podfit/error.hpp"
 #include "podfit/layouts.hpp"
+#include "requests/time_model.hpp"
 
 namespace podfit::detail::cli {
 namespace {
@@ -25,31 +22,14 @@ OptionGroup plan_output_options() {
        {"save", "FOLDER", "Write their job and placement files there, for 'evaluate'"}});
 }
 
-/// A device's own network may take each Pod for an NVL72 rack, which a larger Pod cannot be.
-void check_assumed_network(const Arguments& arguments, const Hardware& network,
-                           const Cluster& cluster) {
-  constexpr std::int64_t kRackDevices = 72;
-  if (!network.scale_up_spans_pod || arguments.text("hardware") ||
-      arguments.text("scale-up-domain"))
-    return;
-  for (const Pod& pod : cluster.pods()) {
-    std::int64_t devices = 0;
-    for (const Node& node : pod.nodes) devices += node.devices;
-    if (devices <= kRackDevices) continue;
-    throw InputError(
-        fmt::format("--device: its NVLink joins {} devices, but the Pod {} has {}; make each rack "
-                    "a Pod, or give --hardware",
-                    kRackDevices, quote(pod.name), with_commas(devices)));
-  }
-}
-
 void run_plan(const Arguments& arguments, const Console& console) {
   const Output<PlannedLayouts> output(arguments);
-  const LayoutOptions options = read_layout_options(arguments);
+  const CallOptions call = read_call_flags(arguments);
+  const LayoutOptions options = read_layout_options(arguments, call);
   Solver solver(read_threads(arguments));
   const Cluster cluster =
       as_allocated(load_cluster(arguments, console).cluster, options.search.rules);
-  check_assumed_network(arguments, options.network(), cluster);
+  requests::check_assumed_hardware(call, cluster);
   const OpenJob job = read_open_job(arguments, cluster.usual_node_size());
   const std::optional<std::filesystem::path> folder = arguments.text("save");
   if (folder) with_context("--save", [&] { formats::make_folder(*folder); });  // before the work

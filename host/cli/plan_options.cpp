@@ -23,8 +23,16 @@ constexpr int kAssumedSeqLen = 4096;
 constexpr int kAssumedSequencesPerRank = 4;
 
 /// The keys that are chosen for each layout unless they are given.
-constexpr std::array<std::string_view, 9> kChosenKeys = {
-    "tp", "cp", "pp", "vpp", "ep", "etp", "order", "recompute", "layers_per_chunk"};
+constexpr std::array<std::string_view, 10> kChosenKeys = {"tp",
+                                                          "cp",
+                                                          "pp",
+                                                          "vpp",
+                                                          "ep",
+                                                          "etp",
+                                                          "order",
+                                                          "recompute",
+                                                          "layers_per_chunk",
+                                                          "overlap_experts"};
 
 void read_figure_into(double& figure, const Arguments& arguments, std::string_view option) {
   figure = arguments.number(option).value_or(figure);
@@ -89,6 +97,8 @@ OpenJob read_open_job(const Arguments& arguments, int node_size) {
     if (arguments.text(formats::flag_name(key.name))) read_job_flag(arguments, key, member);
   });
   if (job.global_batch == 0) job.global_batch = kAssumedSequencesPerRank * job.ranks;
+  // Megatron has no overlap of gathers without that of reductions.
+  if (!arguments.text("overlap-param-gather")) job.overlap_param_gather = job.overlap_grad_reduce;
 
   const auto fixed = [&]<typename Value>(std::string_view flag, const Value& value) {
     return arguments.text(flag) ? std::optional(value) : std::nullopt;
@@ -109,13 +119,13 @@ OpenJob read_open_job(const Arguments& arguments, int node_size) {
                     .ep = fixed("ep", sizes.ep),
                     .etp = sizes.etp,
                     .order = fixed("order", sizes.order),
-                    .recompute = fixed("recompute", job.recompute)},
+                    .recompute = fixed("recompute", job.recompute),
+                    .overlap_experts = fixed("overlap-experts", job.overlap_experts)},
           .model = std::move(model),
           .assumed = formats::list_assumptions(job, is_settled)};
 }
 
-LayoutOptions read_layout_options(const Arguments& arguments) {
-  const CallOptions call = read_call_flags(arguments);
+LayoutOptions read_layout_options(const Arguments& arguments, const CallOptions& call) {
   LayoutOptions options{.accelerator = call.accelerator,
                         .hardware = call.hardware,
                         .overlap = call.overlap,

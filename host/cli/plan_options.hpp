@@ -5,6 +5,7 @@
 
 #include "cli/arguments.hpp"
 #include "cli/command.hpp"
+#include "podfit/call.hpp"
 #include "podfit/files.hpp"
 #include "podfit/layouts.hpp"
 
@@ -23,6 +24,7 @@ struct OpenJob {
 };
 
 [[nodiscard]] OpenJob read_open_job(const Arguments& arguments, int node_size);
-[[nodiscard]] LayoutOptions read_layout_options(const Arguments& arguments);
+[[nodiscard]] LayoutOptions read_layout_options(const Arguments& arguments,
+                                                const CallOptions& call);
 
 }  // namespace podfit::detail::cli

@@ -110,8 +110,11 @@ std::string layout_details(const PlannedLayouts& planned, const RankedLayout& la
   for (const auto& [name, value] : megatron_environment(layout.job, planned.options.accelerator)) {
     text += labelled("Shell", {fmt::format("export {}={}", name, value)});
   }
-  return text + shell_lines(megatron_flags(layout.job)) +
-         nodes_line(planned.cluster, layout.placement);
+  text += plan::has_megatron_schedule(layout.job)
+              ? shell_lines(megatron_flags(layout.job))
+              : labelled("Megatron", {fmt::format("no flags, as it has no {} schedule",
+                                                  name_of(layout.job.schedule))});
+  return text + nodes_line(planned.cluster, layout.placement);
 }
 
 Row layout_row(const Cluster& cluster, const RankedLayout& layout, int number) {

@@ -36,6 +36,7 @@ std::vector<int> sizes_to_try(std::optional<int> fixed, int whole, int most) {
 /// More virtual stages gain nothing unless they shorten the longest chunk.
 std::vector<int> virtual_stages_to_try(const LayoutSpace& space, int pp) {
   if (space.vpp) return {*space.vpp};
+  if (is_two_way(space.job)) return {space.job.schedule == PipelineSchedule::kDualPipeV ? 2 : 1};
   if (const auto stated = static_cast<int>(space.job.layers_per_chunk.size()); stated > 0) {
     return {std::max(stated / pp, 1)};
   }
@@ -57,6 +58,7 @@ std::vector<Parallel> dense_sizes_to_try(const LayoutSpace& space) {
                                    std::max(job.ranks_per_node, kUsualWidestTp))) {
     for (const int cp : sizes_to_try(space.cp, job.ranks / tp, job.seq_len / kLeastTokensUnderCp)) {
       for (const int pp : sizes_to_try(space.pp, job.ranks / tp / cp, job.model.depth())) {
+        if (pp == 1 && !space.pp && is_two_way(job) && job.ranks > tp * cp) continue;
         for (const int vpp : virtual_stages_to_try(space, pp)) {
           all.push_back({.tp = tp, .cp = cp, .pp = pp, .vpp = vpp});
         }
@@ -112,9 +114,12 @@ void check_shapes(const ModelJob& job) {
 }
 
 /// Throws InputError if Megatron cannot run it.
-ModelJob with_layout(ModelJob job, Parallel sizes) {
+ModelJob with_layout(const LayoutSpace& space, Parallel sizes) {
+  ModelJob job = space.job;
   job.parallel = std::move(sizes);
-  const PipelineOrder checked(job);
+  job.recompute = space.recompute.value_or(Recompute::kNone);
+  job.overlap_experts = space.overlap_experts.value_or(false);
+  require_pipeline(job);
   check_shapes(job);
   require_megatron_flags(job);
   if (job.layers_per_chunk.empty()) job.layers_per_chunk = balanced_chunks(job);
@@ -146,7 +151,7 @@ std::vector<ModelJob> valid_layouts(const LayoutSpace& space) {
       for (const std::string_view order : orders_to_try(space, sizes)) {
         sizes.order = order;
         try {
-          layouts.push_back(with_layout(space.job, sizes));
+          layouts.push_back(with_layout(space, sizes));
         } catch (const InputError& refusal) {
           if (!first_refusal.empty()) continue;
           first_refusal = fmt::format("with {}, {}", layout_name(sizes), refusal.what());

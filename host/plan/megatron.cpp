@@ -14,6 +14,7 @@
 #include "plan/pipeline.hpp"
 #include "podfit/error.hpp"
 #include "podfit/layouts.hpp"
+#include "timing/graph/pipeline_order.hpp"
 
 namespace podfit {
 namespace {
@@ -83,7 +84,29 @@ bool uses_fsdp(const ModelJob& job) {
   return job.zero >= 2;
 }
 
-void add_pipeline_flags(FlagList& flags, const ModelJob& job, const PipelineOrder& order) {
+/// Whether Megatron builds it from a pattern of single blocks, and not as a stack of transformer
+/// layers.
+bool is_hybrid(const Model& model) {
+  return has_mixer_of<Mamba2>(model) ||
+         std::ranges::any_of(model.layers, [](const Layer& layer) { return layer.blocks() == 1; });
+}
+
+void check_overlap_keys(const ModelJob& job) {
+  if (const auto need = job.overlap_experts ? need_of_expert_overlap(job) : std::nullopt) {
+    throw InputError(fmt::format("Megatron needs {} for overlap_experts", *need));
+  }
+  if (uses_fsdp(job) && !job.overlap_grad_reduce) {
+    throw InputError(fmt::format("Megatron turns overlap_grad_reduce on with zero {}", job.zero));
+  }
+  if (job.zero == 3 && !job.overlap_param_gather) {
+    throw InputError("Megatron turns overlap_param_gather on with zero 3");
+  }
+  if (job.zero >= 1 && job.overlap_param_gather && !job.overlap_grad_reduce) {
+    throw InputError("Megatron needs overlap_grad_reduce for overlap_param_gather");
+  }
+}
+
+void add_pipeline_flags(FlagList& flags, const ModelJob& job) {
   const Parallel& sizes = job.parallel;
   flags.add("--pipeline-model-parallel-size", sizes.pp);
   const std::vector<int> chunks = chunk_layers(job);
@@ -96,12 +119,12 @@ void add_pipeline_flags(FlagList& flags, const ModelJob& job, const PipelineOrde
   } else if (sizes.vpp > 1) {
     flags.add("--num-virtual-stages-per-pipeline-rank", sizes.vpp);
   }
-  if (order.group_size() != sizes.pp) {
-    flags.add("--microbatch-group-size-per-virtual-pipeline-stage", order.group_size());
+  if (const int group = timing::PassOrder(job).period(); sizes.vpp > 1 && group != sizes.pp) {
+    flags.add("--microbatch-group-size-per-virtual-pipeline-stage", group);
   }
 }
 
-void add_expert_flags(FlagList& flags, const ModelJob& job, const PipelineOrder& order) {
+void add_expert_flags(FlagList& flags, const ModelJob& job) {
   flags.add("--expert-model-parallel-size", job.parallel.ep);
   flags.add("--expert-tensor-parallel-size", job.parallel.expert_tp());
   if (model::is_flex(job.dispatcher)) {
@@ -111,7 +134,13 @@ void add_expert_flags(FlagList& flags, const ModelJob& job, const PipelineOrder&
     flags.add("--moe-token-dispatcher-type", name_of(job.dispatcher));
   }
   flags.add("--moe-grouped-gemm");
-  if (order.overlaps_experts()) flags.add("--overlap-moe-expert-parallel-comm");
+  if (job.overlap_experts) flags.add("--overlap-moe-expert-parallel-comm");
+}
+
+void add_fp8_flags(FlagList& flags, const ModelJob& job) {
+  // The default recipe, `delayed`, refuses to recompute norms and the experts' activation.
+  flags.add("--fp8-format", "hybrid", "--fp8-recipe", "tensorwise");
+  if (job.zero >= 1) flags.add("--fp8-param-gather");
 }
 
 void add_recompute_flags(FlagList& flags, const ModelJob& job) {
@@ -128,8 +157,9 @@ void add_recompute_flags(FlagList& flags, const ModelJob& job) {
 
 void add_gradient_flags(FlagList& flags, const ModelJob& job) {
   if (job.grad_bytes == 2) flags.add("--grad-reduce-in-bf16");
-  flags.add("--overlap-grad-reduce");
-  if (job.zero >= 1) flags.add("--use-distributed-optimizer", "--overlap-param-gather");
+  if (job.overlap_grad_reduce) flags.add("--overlap-grad-reduce");
+  if (job.zero >= 1) flags.add("--use-distributed-optimizer");
+  if (job.zero >= 1 && job.overlap_param_gather) flags.add("--overlap-param-gather");
   if (uses_fsdp(job)) {
     flags.add("--use-megatron-fsdp", "--ckpt-format", "fsdp_dtensor",
               "--data-parallel-sharding-strategy",
@@ -145,8 +175,26 @@ void plan::require_megatron_order(std::string_view order) {
                                kPipelineLastOrder, kReplicasLastOrder, quote(order)));
 }
 
+std::optional<std::string_view> plan::need_of_expert_overlap(const ModelJob& job) {
+  const int mtp_layers = model::trained_mtp_layers(job);
+  if (!job.model.is_moe() || job.parallel.ep == 1) return "ep above 1";
+  if (is_hybrid(job.model)) return "a model that is no hybrid";
+  if (job.dispatcher == Dispatcher::kAllGather) return "another dispatcher than allgather";
+  if (job.recompute > Recompute::kSelective) return "at most selective recomputation";
+  if (uses_fsdp(job)) return "zero below 2";
+  if (job.parallel.pp == 1) {
+    if (mtp_layers > 0) return "a pipeline, or no MTP,";
+    return std::nullopt;
+  }
+  if (job.parallel.vpp == 1) return "virtual stages, or no pipeline,";
+  if (mtp_layers > 1) return "at most one MTP layer";
+  if (job.model.residual_streams > 1) return "no hyper-connections, or no pipeline,";
+  return std::nullopt;
+}
+
 void plan::require_megatron_flags(const ModelJob& job) {
   require_megatron_order(job.parallel.order);
+  if (has_megatron_schedule(job)) check_overlap_keys(job);
   if (has_mixer_of<Mamba1>(job.model)) throw InputError("Megatron has no Mamba-1 layers");
   if (job.parallel.pp == 1) return;
   if (uses_fsdp(job)) {
@@ -161,27 +209,31 @@ void plan::require_megatron_flags(const ModelJob& job) {
 std::map<std::string, std::string> megatron_environment(const ModelJob& job,
                                                         const Accelerator& accelerator) {
   constexpr const char* kConnections = "CUDA_DEVICE_MAX_CONNECTIONS";
-  if (uses_fsdp(job)) return {{kConnections, "32"}};  // It refuses the 1 that many scripts set.
+  if (!has_megatron_schedule(job)) return {};
+  // Many scripts set 1. FSDP refuses that, and it would queue the experts' traffic behind compute.
+  if (uses_fsdp(job) || job.overlap_experts) return {{kConnections, "32"}};
   const bool splits_layers = job.parallel.tp > 1 || job.parallel.cp > 1;
   if (splits_layers && accelerator.predates_blackwell) return {{kConnections, "1"}};
   return {};
 }
 
 std::vector<std::string> megatron_flags(const ModelJob& job) {
-  const PipelineOrder order(job);
+  require_pipeline(job);
   const Parallel& sizes = job.parallel;
   require_megatron_flags(job);
+  if (!has_megatron_schedule(job)) return {};
 
   FlagList flags;
   flags.add("--tensor-model-parallel-size", sizes.tp);
   if (sizes.tp > 1 && job.sequence_parallel) flags.add("--sequence-parallel");
   flags.add("--context-parallel-size", sizes.cp);
-  add_pipeline_flags(flags, job, order);
-  if (job.model.is_moe()) add_expert_flags(flags, job, order);
+  add_pipeline_flags(flags, job);
+  if (job.model.is_moe()) add_expert_flags(flags, job);
   if (sizes.order == kReplicasLastOrder) flags.add("--use-tp-pp-dp-mapping");
   flags.add("--seq-length", job.seq_len, "--micro-batch-size", job.micro_batch,
             "--global-batch-size", job.global_batch);
   if (job.mtp) flags.add("--mtp-num-layers", model::trained_mtp_layers(job));
+  if (job.precision == Precision::kFp8) add_fp8_flags(flags, job);
   add_recompute_flags(flags, job);
   add_gradient_flags(flags, job);
   return std::move(flags.words);

@@ -19,13 +19,20 @@ using detail::timing::require_figure;
 using detail::timing::rounded_figure;
 
 constexpr double kStoredWeightBytes = 2;
+/// A weight in fp8 and its transpose. They replace the one in bf16 if a sharded optimizer gathers
+/// them.
+constexpr double kFp8WeightBytes = 2;
 constexpr double kLogitBytes = 6;  // in bf16, and in fp32 for the loss
 
 /// The elements that one rank keeps for the backward pass, for each token of its tp group.
 class SavedElements {
  public:
-  explicit SavedElements(const ModelJob& job)
-      : job_(job), tp_(job.parallel.tp), token_share_(job.sequence_parallel ? 1 / tp_ : 1) {}
+  SavedElements(const ModelJob& job, double element_bytes)
+      : job_(job),
+        tp_(job.parallel.tp),
+        token_share_(job.sequence_parallel ? 1 / tp_ : 1),
+        product_input_(job.precision == Precision::kFp8 && element_bytes > 1 ? 1 / element_bytes
+                                                                             : 1) {}
 
   [[nodiscard]] double layer(const Layer& layer, Recompute recompute) const {
     const double hidden = job_.model.hidden * token_share_;
@@ -33,13 +40,16 @@ class SavedElements {
     if (recompute == Recompute::kFull) return residual;
     const bool keeps_all = recompute == Recompute::kNone;
     const model::MixerLoad mixer = model::mixer_load(layer.mixer, job_);
-    return (layer.blocks() * (residual + (keeps_all ? hidden : 0))) + mixer.saved +
+    return (layer.blocks() * (residual + (keeps_all ? product_input_ * hidden : 0))) + mixer.saved +
            (keeps_all ? mixer.saved_expanded : 0) + feed_forward(layer.feed_forward, recompute);
   }
 
  private:
-  /// What lies between the projections of an MLP, as a multiple of its width.
-  static double inner_widths(bool gated) { return gated ? 3 : 2; }
+  /// What lies between the projections of an MLP, as a multiple of its width. DeepSeek's framework
+  /// keeps the activation's inputs in fp8 too.
+  [[nodiscard]] double inner_widths(bool gated) const {
+    return ((gated ? 2 : 1) * (is_two_way(job_) ? product_input_ : 1)) + product_input_;
+  }
 
   [[nodiscard]] double feed_forward(const FeedForward& block, Recompute recompute) const {
     if (const auto* mlp = std::get_if<Mlp>(&block))
@@ -48,22 +58,23 @@ class SavedElements {
     if (experts == nullptr || recompute == Recompute::kMoe) return 0;
     const double inner = inner_widths(experts->gated);
     // Expert-TP gathers the inputs of its group, and splits what lies between the projections.
-    const double input = model::routed_width(*experts, job_.model.hidden);
-    const double routed = (input * job_.parallel.expert_tp()) +
-                          ((recompute == Recompute::kNone ? inner : inner - 1) * experts->width);
+    const double input = product_input_ * model::routed_width(*experts, job_.model.hidden);
+    const double routed =
+        (input * job_.parallel.expert_tp()) +
+        ((recompute == Recompute::kNone ? inner : inner - product_input_) * experts->width);
     return (inner * experts->shared_width / tp_) + (experts->per_token * routed * token_share_);
   }
 
   const ModelJob& job_;
   double tp_;
-  double token_share_;  ///< that a rank holds between blocks
+  double token_share_;    ///< that a rank holds between blocks
+  double product_input_;  ///< the size of what enters a matrix product, in elements
 };
 
 /// In bytes, for each stage.
-std::vector<double> peak_activations(const ModelJob& job, const PipelineOrder& order,
-                                     double element_bytes) {
+std::vector<double> peak_activations(const ModelJob& job, double element_bytes) {
   const Model& model = job.model;
-  const SavedElements saved(job);
+  const SavedElements saved(job, element_bytes);
   std::vector<double> by_layer;
   double restored = 0;  // The layer that is being recomputed holds everything.
   for_each_run(model.layers, [&](const Layer& layer, int count) {
@@ -82,12 +93,20 @@ std::vector<double> peak_activations(const ModelJob& job, const PipelineOrder& o
       model::trained_mtp_layers(job) * saved.layer(model::mtp_layer(model), job.recompute);
 
   const double tokens = static_cast<double>(job.micro_batch) * job.seq_len / job.parallel.cp;
+  const double logits =
+      kLogitBytes * (1 + model::trained_mtp_layers(job)) * model.vocabulary / job.parallel.tp;
+  const auto size_of = [&](int chunk) { return by_chunk[chunk]; };
   std::vector<double> bytes(job.parallel.pp);
   for (int stage = 0; stage < job.parallel.pp; ++stage) {
-    bytes[stage] = tokens * element_bytes * (order.peak_held(stage, by_chunk) + restored);
+    const std::vector<int> chunks = held_chunks(job, stage);
+    double held = peak_held(job, stage, by_chunk) + restored;
+    if (job.overlap_experts && !is_two_way(job)) {
+      // The warm-up is one pass longer. With no pipeline, one layer fills as another empties.
+      held += std::ranges::max(job.parallel.pp > 1 ? transformed(chunks, size_of) : by_layer);
+    }
+    const bool has_head = chunks.back() == std::ssize(by_chunk) - 1;
+    bytes[stage] = tokens * ((element_bytes * held) + (has_head ? logits : 0));
   }
-  bytes.back() += tokens * kLogitBytes * (1 + model::trained_mtp_layers(job)) * model.vocabulary /
-                  job.parallel.tp;
   return bytes;
 }
 
@@ -112,9 +131,11 @@ HeldParameters held_parameters(const ModelJob& job, const model::Parameters& par
 MemoryEstimate estimate_memory(const ModelJob& job, const StorageWidths& widths) {
   require_figure("the optimizer bytes", widths.optimizer, 0, 64);
   require_figure("the activation bytes", widths.activation, 0, 8);
-  const std::vector<double> activations =
-      peak_activations(job, PipelineOrder(job), widths.activation);
-  const std::vector<model::PipelineStage> stages = model::pipeline_stages(job);
+  require_pipeline(job);
+  const std::vector<double> activations = peak_activations(job, widths.activation);
+  const std::vector<model::PipelineStage> chunks = model::pipeline_chunks(job);
+  const bool keeps_casts = job.precision == Precision::kFp8 && job.zero == 0;
+  const double weight_bytes = kStoredWeightBytes + (keeps_casts ? kFp8WeightBytes : 0);
   double one_layer = 0;  // the largest
   for_each_run(job.model.layers, [&](const Layer& layer, int /*count*/) {
     one_layer =
@@ -123,12 +144,14 @@ MemoryEstimate estimate_memory(const ModelJob& job, const StorageWidths& widths)
 
   MemoryEstimate fullest;
   for (int stage = 0; stage < job.parallel.pp; ++stage) {
-    const HeldParameters held = held_parameters(job, stages[stage].parameters);
+    model::Parameters parameters;
+    for (const int chunk : held_chunks(job, stage)) parameters += chunks[chunk].parameters;
+    const HeldParameters held = held_parameters(job, parameters);
     // Sharded weights and gradients are whole for the running layer and for its neighbour.
     const double in_use = std::min(held.shard + (2 * one_layer), held.whole);
     const MemoryEstimate estimate{
         .stage = stage,
-        .weights = rounded_figure((job.zero >= 3 ? in_use : held.whole) * kStoredWeightBytes),
+        .weights = rounded_figure((job.zero >= 3 ? in_use : held.whole) * weight_bytes),
         .gradients = rounded_figure((job.zero >= 2 ? in_use : held.whole) * job.grad_bytes),
         .optimizer = rounded_figure((job.zero >= 1 ? held.shard : held.whole) * widths.optimizer),
         .activations = rounded_figure(activations[stage])};

@@ -13,12 +13,14 @@
 #include "model/layout.hpp"
 #include "model/ranges.hpp"
 #include "plan/candidates.hpp"
+#include "plan/megatron.hpp"
 #include "plan/time_bound.hpp"
 #include "podfit/batch.hpp"
 #include "podfit/error.hpp"
 #include "podfit/layouts.hpp"
 #include "timing/figures.hpp"
 #include "timing/graph/iteration.hpp"
+#include "timing/graph/pipeline_order.hpp"
 
 namespace podfit {
 namespace {
@@ -32,18 +34,31 @@ constexpr int kLayoutsInABatch = 16;
 /// A batch holds the traffic of all its layouts.
 constexpr int kRanksInABatch = 1 << 23;
 
-/// With the least recomputation that fits, or else the most.
-RankedLayout sized_layout(ModelJob job, std::optional<Recompute> fixed,
-                          const LayoutOptions& options) {
-  MemoryEstimate memory;
-  for (const Recompute recompute :
-       {Recompute::kNone, Recompute::kSelective, Recompute::kMoe, Recompute::kFull}) {
-    if (fixed.value_or(recompute) != recompute) continue;
-    job.recompute = recompute;
-    memory = estimate_memory(job, options.widths);
-    if (memory.total() <= options.accelerator.usable_memory()) break;
+/// Whether the job's `overlap_experts` is as given, or else worth choosing.
+bool is_overlap_open(const ModelJob& job, std::optional<bool> fixed) {
+  if (fixed.value_or(job.overlap_experts) != job.overlap_experts) return false;
+  if (!job.overlap_experts) return true;
+  if (!has_megatron_schedule(job)) return fixed.has_value();
+  return !need_of_expert_overlap(job) && (fixed || timing::PassOrder(job).micro_batches() > 1);
+}
+
+/// With the quickest choices that fit, or else the smallest. Overlap gains more than the
+/// recomputation that it allows costs.
+RankedLayout sized_layout(ModelJob job, const LayoutSpace& space, const LayoutOptions& options) {
+  RankedLayout layout;
+  for (const bool overlaps : {true, false}) {
+    for (const Recompute recompute :
+         {Recompute::kNone, Recompute::kSelective, Recompute::kMoe, Recompute::kFull}) {
+      job.overlap_experts = overlaps;
+      job.recompute = recompute;
+      if (space.recompute.value_or(recompute) != recompute ||
+          !is_overlap_open(job, space.overlap_experts))
+        continue;
+      layout = {.job = job, .memory = estimate_memory(job, options.widths)};
+      if (layout.memory.total() <= options.accelerator.usable_memory()) return layout;
+    }
   }
-  return {.job = std::move(job), .memory = memory};
+  return layout;
 }
 
 [[noreturn]] void report_nearest_miss(const std::vector<RankedLayout>& layouts,
@@ -119,10 +134,12 @@ class LayoutContest {
   LayoutContest(Solver& solver, const Cluster& cluster, std::vector<RankedLayout> layouts,
                 const LayoutOptions& options)
       : solver_(solver), cluster_(cluster), options_(options), hardware_(options.network()) {
+    const ModelJob& any = layouts.front().job;
+    const TimeBound bound(cluster, hardware_, any.ranks, any.ranks_per_node);
     entrants_.reserve(layouts.size());
     for (RankedLayout& layout : layouts) {
       const auto exchanges = model::list_exchanges(layout.job, layout.job.ranks_per_node);
-      entrants_.push_back({.least_time = least_time(layout.job, options.accelerator),
+      entrants_.push_back({.least_time = bound.iteration(schedule_for(layout.job, options)),
                            .kept = kept_groups(layout.job, exchanges, options.search.rules),
                            .layout = std::move(layout)});
     }
@@ -194,15 +211,20 @@ class LayoutContest {
         batch[i]->no_room = std::current_exception();
         continue;
       }
+      if (!may_enter(*batch[i])) continue;
       layout.schedule = schedule_for(layout.job, options_);
       layout.time =
           estimate_time(cluster_, jobs[i], layout.placement, {hardware_, layout.schedule});
-      table_.push_back(batch[i]);
+      enter(batch[i]);
     }
+  }
+
+  void enter(Entrant* entrant) {
     // A full tie goes to the earlier of `entrants_`.
-    std::ranges::sort(table_, {}, [](const Entrant* entrant) {
-      return std::tuple(entrant->layout.time.iteration, entrant->layout.cost, entrant);
-    });
+    const auto standing = [](const Entrant* one) {
+      return std::tuple(one->layout.time.iteration, one->layout.cost, one);
+    };
+    table_.insert(std::ranges::lower_bound(table_, standing(entrant), {}, standing), entrant);
     for (; std::ssize(table_) > options_.top; table_.pop_back()) table_.back()->layout = {};
   }
 
@@ -226,13 +248,16 @@ LayoutRanking rank_layouts(Solver& solver, const Cluster& cluster, const LayoutS
                            const LayoutOptions& options) {
   timing::check_figures({options.network(), {std::nullopt, options.accelerator, options.overlap}});
   model::require_range("top", options.top, 1, std::numeric_limits<int>::max());
+  if (space.job.precision == Precision::kFp8 && !options.accelerator.has_fp8) {
+    throw InputError(fmt::format("the device {} has no fp8", printable(options.accelerator.name)));
+  }
   const Cluster allocated = as_allocated(cluster, options.search.rules);
   LayoutSpace settled = space;
   if (settled.job.ranks_per_node == 0) settled.job.ranks_per_node = cluster.usual_node_size();
 
   std::vector<RankedLayout> layouts;
   for (ModelJob& job : valid_layouts(settled)) {
-    layouts.push_back(sized_layout(std::move(job), space.recompute, options));
+    layouts.push_back(sized_layout(std::move(job), space, options));
   }
   check_named_kinds(options);
   const auto overflows = [&](const RankedLayout& layout) {

@@ -28,6 +28,7 @@ Call new_call(CallKind kind, CallOptions options, SharedCluster cluster) {
   if (cluster && !rules.nodes.empty()) {
     cluster = std::make_shared<Cluster>(as_allocated(*cluster, rules));
   }
+  if (cluster) check_assumed_hardware(options, *cluster);
   return {.kind = kind, .options = std::move(options), .cluster = std::move(cluster)};
 }
 

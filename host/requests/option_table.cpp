@@ -91,6 +91,7 @@ OptionValue device_value(CallOptions& call) {
             }
             call.accelerator = *preset;
             call.hardware = find_hardware(preset->network).value();
+            call.is_hardware_assumed = true;
           }};
 }
 
@@ -227,7 +228,10 @@ OptionRows time_rows(CallOptions& call) {
           {"hardware",
            "NAME|FILE",
            {R"({"type": ["string", "object"]})",
-            [&](const Field& field) { call.hardware = hardware_in(field); }},
+            [&](const Field& field) {
+              call.hardware = hardware_in(field);
+              call.is_hardware_assumed = false;
+            }},
            fmt::format("{} or a hardware file (default: {}, or the device's)",
                        fmt::join(hardware_names(), ", "), Hardware().name)},
           {"overlap", "[KIND=]SHARE,...", overlap_value(call.overlap),

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/kinds.hpp"
+#include "core/sequences.hpp"
 #include "core/text.hpp"
 #include "model/exchanges.hpp"
 
@@ -23,6 +24,19 @@ TimeModel time_model(const CallOptions& options, const SettledJob& settled) {
 void mark_if_changed(Accelerator& accelerator) {
   const std::optional<Accelerator> preset = find_accelerator(accelerator.name);
   if (preset && accelerator != *preset) accelerator.name += " (changed)";
+}
+
+void check_assumed_hardware(const CallOptions& options, const Cluster& cluster) {
+  constexpr std::int64_t kRackDevices = 72;
+  if (!options.is_hardware_assumed || !options.hardware.scale_up_spans_pod) return;
+  for (const Pod& pod : cluster.pods()) {
+    const std::int64_t devices = sum_of(pod.nodes, &Node::devices);
+    if (devices <= kRackDevices) continue;
+    throw InputError(
+        fmt::format("--device: its NVLink joins {} devices, but the Pod {} has {}; make each rack "
+                    "a Pod, or give --hardware",
+                    kRackDevices, quote(pod.name), with_commas(devices)));
+  }
 }
 
 void check_overlap(const Call& call) {

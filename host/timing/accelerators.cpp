@@ -17,10 +17,11 @@ struct AcceleratorPreset {
   double peak_tflops = 0;
   std::string_view network;
   bool predates_blackwell = false;
+  bool has_fp8 = true;
 };
 
 constexpr std::array<AcceleratorPreset, 7> kAccelerators = {{
-    {"a100", 80, 312, "dgx-a100", true},
+    {"a100", 80, 312, "dgx-a100", true, false},
     {"h100", 80, 989, "meta-roce", true},
     {"h800", 80, 989, "deepseek-h800", true},
     {"h200", 141, 989, "meta-roce", true},
@@ -51,7 +52,8 @@ std::optional<Accelerator> find_accelerator(std::string_view name) {
                        .memory_gib = preset.memory_gib,
                        .peak_tflops = preset.peak_tflops,
                        .network = std::string(preset.network),
-                       .predates_blackwell = preset.predates_blackwell};
+                       .predates_blackwell = preset.predates_blackwell,
+                       .has_fp8 = preset.has_fp8};
   }
   return std::nullopt;
 }

@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/sequences.hpp"
 #include "timing/bounds.hpp"
 #include "timing/figures.hpp"
+#include "timing/graph/stage_paths.hpp"
 #include "timing/simulation.hpp"
 
 namespace podfit {
@@ -17,6 +19,14 @@ constexpr double kRoundingShare = 1e-8;
 
 Nanoseconds in_nanoseconds(double seconds) {
   return rounded_figure(std::max(1e9 * seconds, 0.0));
+}
+
+/// The line through two short runs misses a stage that holds up only a long one.
+Nanoseconds whole_time(const Iteration& iteration, double extended,
+                       std::span<const LinkLoads::Pace> alone) {
+  if (!iteration.shorter) return in_nanoseconds(extended);
+  const auto seconds = detail::transformed(alone, &LinkLoads::Pace::seconds);
+  return in_nanoseconds(std::max(extended, longest_stage_path(iteration.pipeline, seconds)));
 }
 
 /// A run's seconds, and those of each kind on the chain of steps that sets them.
@@ -59,8 +69,8 @@ std::vector<KindTime> kind_times(const Iteration& iteration, const LinkLoads& lo
 }  // namespace
 
 Nanoseconds detail::timing::iteration_time(const Iteration& iteration, const LinkLoads& loads) {
-  return in_nanoseconds(
-      iteration.extended([&](const StepGraph& graph) { return simulate(graph, loads).seconds(); }));
+  const auto seconds = [&](const StepGraph& graph) { return simulate(graph, loads).seconds(); };
+  return whole_time(iteration, iteration.extended(seconds), loads.alone);
 }
 
 TimeEstimate detail::timing::estimate_of(const Iteration& iteration,
@@ -69,7 +79,8 @@ TimeEstimate detail::timing::estimate_of(const Iteration& iteration,
   const CriticalChain shorter =
       iteration.shorter ? CriticalChain(iteration, *iteration.shorter, routed.loads) : chain;
   TimeEstimate estimate{
-      .iteration = in_nanoseconds(iteration.extend(shorter.seconds, chain.seconds)),
+      .iteration = whole_time(iteration, iteration.extend(shorter.seconds, chain.seconds),
+                              routed.loads.alone),
       .bound = in_nanoseconds(routed.busiest_at_full_rate),
       .kinds = kind_times(iteration, routed.loads),
       .uplinks = routed.uplinks};
@@ -77,9 +88,10 @@ TimeEstimate detail::timing::estimate_of(const Iteration& iteration,
     estimate.kinds[kind].exposed =
         in_nanoseconds(iteration.extend(shorter.by_kind[kind], chain.by_kind[kind]));
   }
-  const Nanoseconds compute = in_nanoseconds(iteration.extended([](const StepGraph& graph) {
+  const double on_line = iteration.extended([](const StepGraph& graph) {
     return longest_path(graph, [](const GraphStep& step) { return step.compute; });
-  }));
+  });
+  const Nanoseconds compute = whole_time(iteration, on_line, {});
   estimate.communication = std::max<Nanoseconds>(estimate.iteration - compute, 0);
   return estimate;
 }

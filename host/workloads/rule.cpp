@@ -127,7 +127,7 @@ ModelJob completed(ModelJob job, const StatedKeys& stated, const UsualLayout& us
     job.global_batch = static_cast<int>(
         std::min<std::int64_t>(at_once * micro_batches, std::numeric_limits<int>::max()));
   }
-  const plan::PipelineOrder checked(job);
+  plan::require_pipeline(job);
   model::require_runnable(job);
   return job;
 }

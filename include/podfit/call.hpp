@@ -31,6 +31,7 @@ struct CallOptions {
   Hardware hardware;
   std::map<std::string, double> overlap;  ///< as in `JobSchedule`
   Accelerator accelerator = {};
+  bool is_hardware_assumed = false;  ///< it came with the device, so the cluster must suit it
 };
 
 /// From the JSON object of docs/serve.md. Throws InputError.

@@ -35,13 +35,14 @@ struct MemoryEstimate {
   [[nodiscard]] Bytes total() const { return weights + gradients + optimizer + activations; }
 };
 
-// These two throw InputError for a job that Megatron's pipeline schedules cannot run.
+// These two throw InputError for a job that its pipeline schedule cannot run.
 
 /// Of the pipeline stage that needs the most.
 [[nodiscard]] MemoryEstimate estimate_memory(const ModelJob& job, const StorageWidths& widths = {});
 
-/// The arguments for the job's layout, batch, recomputation and overlap, one word to an element and
-/// unquoted. Also throws InputError for a job that no flags can start.
+/// The arguments for the job's layout, batch, precision, recomputation and overlap, one word to an
+/// element and unquoted. Also throws InputError for a job that no flags can start. There are none
+/// for a schedule that Megatron lacks.
 [[nodiscard]] std::vector<std::string> megatron_flags(const ModelJob& job);
 
 /// The variables that Megatron checks in its environment before it starts with those flags.
@@ -50,8 +51,8 @@ struct MemoryEstimate {
 
 /// The layouts to try. A choice that is set is fixed.
 struct LayoutSpace {
-  /// All else about the job. Its `parallel` and `recompute` are not read, and an empty
-  /// `layers_per_chunk` is balanced for each layout.
+  /// All else about the job. Its `parallel`, `recompute` and `overlap_experts` are not read, and an
+  /// empty `layers_per_chunk` is balanced for each layout.
   ModelJob job;
   std::optional<int> tp;
   std::optional<int> cp;
@@ -60,7 +61,8 @@ struct LayoutSpace {
   std::optional<int> ep;
   std::optional<int> etp;
   std::optional<std::string> order;
-  std::optional<Recompute> recompute;  ///< unset means the least with which each layout fits
+  std::optional<Recompute> recompute;   ///< unset means the least with which each layout fits
+  std::optional<bool> overlap_experts;  ///< unset means wherever Megatron accepts it and it fits
 };
 
 struct LayoutOptions {
@@ -86,7 +88,7 @@ struct RankedLayout {
 };
 
 struct LayoutRanking {
-  int valid = 0;    ///< layouts that Megatron can run
+  int valid = 0;    ///< layouts that can run
   int fitting = 0;  ///< of those, the ones that fit in device memory
   int placed = 0;   ///< of those, the ones that the cluster has room for under the rules
   /// The shortest iteration first; on a tie, the lower cost.

@@ -64,6 +64,7 @@ struct Accelerator {
   double reserved_gib = 6;            ///< for the runtime, communication buffers and fragmentation
   std::string network = "meta-roce";  ///< the preset of `Hardware` that it usually comes with
   bool predates_blackwell = true;
+  bool has_fp8 = true;  ///< at twice the peak; without it, an fp8 job runs at the rate of bf16
 
   /// What the reserve leaves.
   [[nodiscard]] Bytes usable_memory() const;

@@ -90,6 +90,61 @@ TEST_F(PlanCommand, EvaluateReadsWhatItSavesFromAnotherFolder) {
   EXPECT_EQ(number, 2);
 }
 
+TEST_F(PlanCommand, EvaluateGivesASavedLayoutTheSameTime) {
+  const auto seconds = [](const JsonValue& value) {
+    return value.at("iteration_seconds").number();
+  };
+  for (const std::string_view keys :
+       {"--precision fp8", "--overlap-grad-reduce false", "--schedule zero-bubble",
+        "--schedule dualpipe", "--schedule dualpipev"}) {
+    const JsonDocument planned =
+        json_of(fmt::format("{}--device gb200 --save out {}", mixtral, keys));
+    const JsonDocument evaluated =
+        json_of("evaluate " + racks +
+                "--device gb200 --job out/job-1.json --placement out/placement-1.json");
+    EXPECT_EQ(seconds(evaluated.root().at("time_estimate")),
+              seconds(planned.root().at("layouts").elements()[0]))
+        << keys;
+  }
+}
+
+TEST_F(PlanCommand, TheFlagsFollowTheKeys) {
+  using testing::Not;
+  const std::string one = mixtral + "--tp 1 --ep 8 --vpp 2 ";
+  EXPECT_THAT(output_of(one), HasSubstr("--overlap-moe-expert-parallel-comm"));
+  for (const char* keys : {"--overlap-experts false", "--recompute moe", "--dispatcher allgather",
+                           "--vpp 1", "--vpp 1 --pp 1 --zero 3"}) {
+    EXPECT_THAT(output_of(one + keys), Not(HasSubstr("--overlap-moe"))) << keys;
+  }
+  EXPECT_THAT(output_of(one + "--overlap-grad-reduce false"),
+              Not(testing::AnyOf(HasSubstr("--overlap-grad"), HasSubstr("--overlap-param"))));
+  EXPECT_THAT(output_of(one + "--precision fp8"), HasSubstr("--fp8-recipe tensorwise"));
+  EXPECT_THAT(output_of(one + "--precision fp8 --zero 0"), Not(HasSubstr("param-gather")));
+  EXPECT_THAT(output_of(mixtral + "--schedule dualpipe"),
+              testing::AllOf(HasSubstr("no flags, as it has no dualpipe schedule"),
+                             Not(HasSubstr("--tensor"))));
+}
+
+TEST_F(PlanCommand, KeysThatDoNotGoTogetherAreRefused) {
+  expect_refusal(mixtral + "--ep 8 --vpp 2 --overlap-experts true --recompute full",
+                 "at most selective recomputation for overlap_experts");
+  expect_refusal(mixtral + "--overlap-grad-reduce false --overlap-param-gather true",
+                 "needs overlap_grad_reduce for overlap_param_gather");
+  expect_refusal(mixtral + "--pp 1 --zero 2 --overlap-grad-reduce false",
+                 "turns overlap_grad_reduce on");
+  expect_refusal(mixtral + "--precision fp8 --device a100", "a100 has no fp8");
+}
+
+TEST_F(PlanCommand, PlaceAndEvaluateTakeNoLargePodForARackEither) {
+  const std::string job =
+      " --cluster data/clusters/half-occupied.json --model Mixtral-8x7B --ranks 64 "
+      "--pp 4 --ep 8 --global-batch 64 --seq-len 4096 --device gb200";
+  expect_refusal("place" + job, "or give --hardware");
+  EXPECT_EQ(run("place" + job + " --scale-up-domain pod").status, 0);
+  folder.write("placed.json", output_of("place" + job + " --hardware nvl72 --format json"));
+  expect_refusal("evaluate" + job + " --placement placed.json", "or give --hardware");
+}
+
 TEST_F(PlanCommand, SavingReplacesAnEarlierPlanAndNothingElse) {
   const std::string line = mixtral + "--tp 1 --ep 8 --save out --top ";
   const auto notes = folder.write("out/job-9.json", "mine");

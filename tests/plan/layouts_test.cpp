@@ -7,13 +7,16 @@
 #include <set>
 #include <utility>
 
+#include "model/stages.hpp"
 #include "plan/candidates.hpp"
+#include "plan/megatron.hpp"
 #include "plan/pipeline.hpp"
 #include "plan/time_bound.hpp"
 #include "podfit/evaluate.hpp"
 #include "podfit/files.hpp"
 #include "support/errors.hpp"
 #include "support/files.hpp"
+#include "timing/graph/compute.hpp"
 
 namespace podfit {
 namespace {
@@ -128,35 +131,86 @@ TEST(LayoutMemory, FallsWithEachZeroStage) {
 }
 
 TEST(LayoutPipeline, AStageHoldsOnePassMoreThanItsWarmUp) {
-  const PipelineOrder order(planned_job("Llama-3.1-70B", 4, 16, {.pp = 4, .vpp = 5}));
+  const ModelJob job = planned_job("Llama-3.1-70B", 4, 16, {.pp = 4, .vpp = 5});
   const std::vector<double> ones(20, 1);
-  EXPECT_EQ(order.peak_held(0, ones), (2 * 3) + (4 * 4) + 1);
-  EXPECT_EQ(order.peak_held(3, ones), (4 * 4) + 1);
+  EXPECT_EQ(peak_held(job, 0, ones), (2 * 3) + (4 * 4) + 1);
+  EXPECT_EQ(peak_held(job, 3, ones), (4 * 4) + 1);
   // The first chunk is the last to be freed, so two groups of it pile up.
   std::vector<double> first_only(20);
   first_only[0] = 1;
-  EXPECT_EQ(order.peak_held(0, first_only), 8);
+  EXPECT_EQ(peak_held(job, 0, first_only), 8);
 }
 
-TEST(LayoutCompute, IsSixOperationsForEachActiveParameterBesideAttention) {
+// As in the table of DeepSeek's DualPipe README.
+TEST(LayoutPipeline, TheOtherSchedulesHoldWhatTheirAuthorsSay) {
+  ModelJob job = planned_job("Llama-3.1-70B", 8, 100, {.pp = 8});
+  const std::vector<double> ones(16, 1);
+  for (const auto& [schedule, held] : {std::pair{PipelineSchedule::kZeroBubble, 8},
+                                       {PipelineSchedule::kDualPipe, 8 + 1},
+                                       {PipelineSchedule::kDualPipeV, 16 + 1}}) {
+    job.schedule = schedule;
+    for (int stage = 0; stage < 8; ++stage) EXPECT_EQ(peak_held(job, stage, ones), held);
+  }
+}
+
+TEST(LayoutMemory, DualPipeHoldsEachStageTwice) {
+  ModelJob job = planned_job("Llama-3.1-70B", 8, 96, {.pp = 2});
+  const auto weights = static_cast<double>(estimate_memory(job).weights);
+  job.schedule = PipelineSchedule::kDualPipe;
+  EXPECT_NEAR(static_cast<double>(estimate_memory(job).weights) / weights, 2, 0.03);
+}
+
+TEST(LayoutMemory, FollowsThePrecisionAndTheOverlap) {
+  ModelJob job = planned_job("Mixtral-8x7B", 64, 256, {.pp = 4, .vpp = 2, .ep = 8});
+  job.layers_per_chunk.clear();
+  const Bytes chunk = estimate_memory(job).activations / 11;  // that the first stage holds
+  job.overlap_experts = true;
+  EXPECT_EQ(estimate_memory(job).activations, 12 * chunk);
+  job.precision = Precision::kFp8;
+  constexpr Bytes kProductInputs = (2 * 4096) + (2 * (4096 + 14336));
+  EXPECT_EQ(estimate_memory(job).activations, 12 * (chunk - (kProductInputs * 4096 * 4)));
+}
+
+/// Of a job with one chunk, on a device that does an operation a second.
+double operations(const ModelJob& job, bool has_fp8 = true) {
+  const auto times =
+      detail::timing::chunk_times(job, detail::model::pipeline_chunks(job).front(),
+                                  {.peak_tflops = 1e-12, .efficiency = 1, .has_fp8 = has_fp8});
+  return times.forward + times.backward;
+}
+
+TEST(LayoutCompute, IsSixOperationsForEachActiveParameterBesideAttentionAndRouting) {
   for (const std::string_view name : preset_names()) {
     ModelJob job = planned_job(name, 1, 1000, {}, 1);  // One token has next to no attention.
-    const Accelerator one_flop_a_nanosecond{.peak_tflops = 0.001, .efficiency = 1};
-    const auto flops = [&] {
-      return static_cast<double>(derive_schedule(job, one_flop_a_nanosecond).compute[0]) / 1000;
-    };
+    double routing = 0;
+    for (const Layer& layer : job.model.layers) {
+      if (layer.is_moe()) routing += 12e3 * job.model.experts()->per_token * job.model.hidden;
+    }
     const auto multiplied = static_cast<double>(count_parameters(job.model).active -
                                                 (Bytes{job.model.vocabulary} * job.model.hidden));
-    EXPECT_NEAR(flops() / multiplied, 6, 0.01) << name;
+    EXPECT_NEAR((operations(job) - (3 * routing)) / multiplied, 6, 0.01) << name;
     job.recompute = Recompute::kFull;
-    EXPECT_NEAR(flops() / multiplied, 7.9, 0.11) << name;
+    EXPECT_NEAR((operations(job) - (4 * routing)) / multiplied, 7.9, 0.11) << name;
   }
+}
+
+TEST(LayoutCompute, Fp8HalvesTheLayersProductsOnADeviceThatHasIt) {
+  ModelJob job = planned_job("Llama-3.1-405B", 1, 1000, {}, 1);
+  const double in_bf16 = operations(job);
+  job.precision = Precision::kFp8;
+  const double head = 6.0 * job.model.vocabulary * job.model.hidden;
+  EXPECT_NEAR((operations(job) - head) / (in_bf16 - head), 0.5, 1e-4);
+  EXPECT_EQ(operations(job, find_accelerator("a100")->has_fp8), in_bf16);
 }
 
 TEST(MegatronFlags, StateAnUnevenPipelineAsALayoutString) {
   ModelJob job = planned_job("DeepSeek-V3", 1024, 8192, {.tp = 2, .pp = 8, .vpp = 4, .ep = 64});
   job.dispatcher = Dispatcher::kDeepEp;
   job.recompute = Recompute::kSelective;
+  job.overlap_experts = true;
+  job.layers_per_chunk.assign(32, 2);
+  job.layers_per_chunk.front() = 1;
+  job.layers_per_chunk.back() = 0;
   EXPECT_EQ(flag_line(job),
             "--tensor-model-parallel-size 2 --sequence-parallel --context-parallel-size 1 "
             "--pipeline-model-parallel-size 8 --pipeline-model-parallel-layout Et|(tt|)*30L "
@@ -170,9 +224,11 @@ TEST(MegatronFlags, StateAnUnevenPipelineAsALayoutString) {
   job.parallel.vpp = 1;
   job.layers_per_chunk = {9, 8, 8, 8, 8, 8, 7, 5};
   job.mtp = true;
+  EXPECT_THAT(error_of([&] { return flag_line(job); }), HasSubstr("needs virtual stages"));
+  job.overlap_experts = false;
   EXPECT_THAT(flag_line(job), HasSubstr(" Et*9|(t*8|)*5t*7|t*5mL "));
   EXPECT_THAT(flag_line(job), HasSubstr("--mtp-num-layers 1"));
-  EXPECT_THAT(flag_line(job), Not(HasSubstr("--overlap-moe")));  // It needs virtual stages.
+  EXPECT_THAT(flag_line(job), Not(HasSubstr("--overlap-moe")));
 }
 
 TEST(MegatronFlags, StateTheOrderAndAGroupSizeThatMegatronAccepts) {
@@ -198,7 +254,7 @@ TEST(MegatronFlags, StateAHybridsPipelineInItsPattern) {
   job.layers_per_chunk = {2, 1, 2, 1};
   job.mtp = true;
   EXPECT_THAT(flag_line(job), HasSubstr("-size 2 --hybrid-layer-pattern ME|*|EM|E/*E --expert"));
-  EXPECT_THAT(flag_line(job), Not(HasSubstr("--overlap-moe")));
+  EXPECT_TRUE(need_of_expert_overlap(job));
 }
 
 TEST(MegatronFlags, OverlapExpertsOnlyWhereMegatronAcceptsIt) {
@@ -206,7 +262,7 @@ TEST(MegatronFlags, OverlapExpertsOnlyWhereMegatronAcceptsIt) {
     ModelJob job = planned_job("Mixtral-8x7B", 16, 64, {.pp = pp, .vpp = pp, .ep = 8});
     job.model.residual_streams = residual_streams;
     job.mtp = mtp;
-    return flag_line(job).find("--overlap-moe") != std::string::npos;
+    return !need_of_expert_overlap(job);
   };
   EXPECT_TRUE(overlaps(1, 4, false));
   EXPECT_TRUE(overlaps(2, 1, true));
@@ -230,6 +286,9 @@ TEST(MegatronEnvironment, DependsOnTheDeviceAndOnFsdp) {
   EXPECT_EQ(connections("h100"), "1");
   EXPECT_EQ(connections("b200"), "");
   job.zero = 3;
+  EXPECT_EQ(connections("h100"), "32");
+  job = planned_job("Mixtral-8x7B", 16, 64, {.tp = 2, .ep = 8});
+  job.overlap_experts = true;
   EXPECT_EQ(connections("h100"), "32");
 }
 
@@ -267,6 +326,7 @@ TEST_F(LayoutRanks, EachLayoutFitsIsPlacedAsAloneAndStandsInOrder) {
   for (const RankedLayout& layout : ranking.best) {
     EXPECT_TRUE(seen.insert(flag_line(layout.job)).second);
     EXPECT_LE(layout.memory.total(), options.accelerator.usable_memory());
+    EXPECT_TRUE(!layout.job.overlap_experts || layout.job.parallel.pp == 1);
     EXPECT_EQ(layout.job.recompute == Recompute::kNone,
               fits_with(layout.job, Recompute::kNone, "h100"));
     EXPECT_LE(std::exchange(before, layout.time.iteration), layout.time.iteration);
@@ -324,13 +384,44 @@ TEST(TimeBound, IsNeverAboveTheEstimateAndMostlyNearIt) {
     const LayoutRanking ranking = rank_layouts(solver, cluster, space, options);
     int near = 0;
     for (const RankedLayout& layout : ranking.best) {
-      const Nanoseconds least =
-          bound.iteration(detail::model::list_exchanges(layout.job, size), layout.schedule);
+      const Nanoseconds least = bound.iteration(layout.schedule);
       EXPECT_LE(least, layout.time.iteration) << flag_line(layout.job);
       near += least >= layout.time.iteration * 3 / 4 ? 1 : 0;
     }
     if (size == 8) {
       EXPECT_GT(near, ranking.placed / 2);
+    }
+  }
+}
+
+// With so many micro-batches, the estimate comes from two shorter runs.
+TEST(TimeBound, PrunesNothingFromAnyTableUnderAnySchedule) {
+  const Cluster cluster = read_cluster(source_path("data/clusters/nvl72.json"));
+  Solver solver(2);
+  for (const auto schedule : {PipelineSchedule::kOneFOneB, PipelineSchedule::kZeroBubble,
+                              PipelineSchedule::kDualPipe, PipelineSchedule::kDualPipeV}) {
+    SCOPED_TRACE(name_of(schedule));
+    const LayoutSpace space{.job = {.model = *find_preset("Qwen3-235B-A22B"),
+                                    .ranks = 256,
+                                    .global_batch = 8192,
+                                    .seq_len = 4096,
+                                    .schedule = schedule},
+                            .cp = 1,
+                            .ep = 32,
+                            .etp = 1};
+    LayoutOptions options{.accelerator = *find_accelerator("gb200"), .top = 1000};
+    const LayoutRanking full = rank_layouts(solver, cluster, space, options);
+    const TimeBound bound(cluster, options.network(), space.job.ranks, 4);
+    for (const RankedLayout& layout : full.best) {
+      const Nanoseconds least = bound.iteration(layout.schedule);
+      EXPECT_LE(least, layout.time.iteration) << layout_name(layout.job.parallel);
+      EXPECT_GE(least, layout.time.iteration * 3 / 4) << layout_name(layout.job.parallel);
+    }
+    options.top = 3;
+    const LayoutRanking head = rank_layouts(solver, cluster, space, options);
+    for (int row = 0; row < options.top; ++row) {
+      EXPECT_EQ(layout_name(head.best.at(row).job.parallel),
+                layout_name(full.best.at(row).job.parallel));
     }
   }
 }

@@ -7,11 +7,24 @@
 namespace podfit::detail::timing {
 namespace {
 
-/// The operations for one token. A forward pass has two for each weight that it meets.
+/// As on the data sheets of Hopper and Blackwell.
+constexpr double kFp8Speed = 2;
+
+/// What it takes to sort, copy, scale and sum one element of a token for one expert, as operations.
+/// This work is bound by memory, so fp8 does not shorten it, and it weighs most on narrow experts.
+/// It is fitted to the MoE runs in tests/plan/published_test.cpp together.
+constexpr double kRoutingOperations = 12'000;
+
+/// The work for one token, in bf16 operations. A forward pass has two for each weight that it
+/// meets.
 class TokenFlops {
  public:
-  explicit TokenFlops(const ModelJob& job) : job_(job), model_(job.model) {}
+  TokenFlops(const ModelJob& job, bool has_fp8)
+      : job_(job),
+        model_(job.model),
+        per_weight_(has_fp8 && job.precision == Precision::kFp8 ? 2 / kFp8Speed : 2) {}
 
+  /// Like attention, it stays in bf16.
   [[nodiscard]] double head() const { return 2.0 * model_.hidden * model_.vocabulary; }
 
   /// The mean forward pass of the MoE layers, or of all in a dense model.
@@ -43,12 +56,21 @@ class TokenFlops {
  private:
   [[nodiscard]] double feed_forward(const Layer& layer) const {
     const model::Parameters all = model::feed_forward_parameters(layer.feed_forward, model_.hidden);
-    return 2 * static_cast<double>(model::active_parameters(model_, all));
+    return (per_weight_ * static_cast<double>(model::active_parameters(model_, all))) +
+           routing(layer);
+  }
+
+  /// Each rank of an expert-TP group handles all the group's tokens.
+  [[nodiscard]] double routing(const Layer& layer) const {
+    const auto* experts = std::get_if<Experts>(&layer.feed_forward);
+    if (experts == nullptr) return 0;
+    return kRoutingOperations * experts->per_token * model::routed_width(*experts, model_.hidden) *
+           job_.parallel.expert_tp();
   }
 
   [[nodiscard]] double forward(const Layer& layer, const model::MixerLoad& load) const {
     const model::MixerWeights mixer = model::mixer_weights(layer.mixer, model_.hidden);
-    return (2 * static_cast<double>(mixer.split + mixer.copied)) + load.mixing +
+    return (per_weight_ * static_cast<double>(mixer.split + mixer.copied)) + load.mixing +
            feed_forward(layer);
   }
 
@@ -57,11 +79,12 @@ class TokenFlops {
     const auto expansion =
         static_cast<double>(model::mixer_weights(layer.mixer, model_.hidden).expansion);
     const bool has_experts = job_.recompute == Recompute::kMoe && layer.is_moe();
-    return (2 * expansion) + (has_experts ? feed_forward(layer) : 0);
+    return (per_weight_ * expansion) + (has_experts ? feed_forward(layer) : 0);
   }
 
   const ModelJob& job_;
   const Model& model_;
+  double per_weight_;  ///< in a layer
 };
 
 /// The forward operations beside which K and V go round the cp ring.
@@ -75,7 +98,7 @@ double ring_attention(const model::PipelineStage& stage) {
 
 ChunkTimes chunk_times(const ModelJob& job, const model::PipelineStage& chunk,
                        const Accelerator& accelerator) {
-  const TokenFlops flops(job);
+  const TokenFlops flops(job, accelerator.has_fp8);
   const double tokens =
       static_cast<double>(job.micro_batch) * job.seq_len / (job.parallel.tp * job.parallel.cp);
   const double rate = 1e12 * accelerator.peak_tflops * accelerator.efficiency;
@@ -89,7 +112,7 @@ ChunkTimes chunk_times(const ModelJob& job, const model::PipelineStage& chunk,
 }
 
 double head_in_layers(const ModelJob& job) {
-  const TokenFlops flops(job);
+  const TokenFlops flops(job, /*has_fp8=*/true);
   return flops.head() / flops.usual_layer();
 }
 

@@ -19,7 +19,7 @@ struct ChunkTimes {
 [[nodiscard]] ChunkTimes chunk_times(const ModelJob& job, const model::PipelineStage& chunk,
                                      const Accelerator& accelerator);
 
-/// The output head's forward operations over those of a usual layer.
+/// The output head's forward time over that of a usual layer.
 [[nodiscard]] double head_in_layers(const ModelJob& job);
 
 }  // namespace podfit::detail::timing

@@ -8,6 +8,7 @@
 
 #include "podfit/job.hpp"
 #include "podfit/timing.hpp"
+#include "timing/graph/pipeline.hpp"
 #include "timing/graph/step_graph.hpp"
 
 namespace podfit::detail::timing {
@@ -51,6 +52,7 @@ struct Iteration {
   StageRanks ranks;
   std::vector<IterationKind> kinds;  ///< in the job's order
   std::vector<Entry> entries;
+  Pipeline pipeline;  ///< that the steps of a model job are made from
   StepGraph graph;
   /// With many micro-batches, `graph` has fewer and this fewer still. A figure then lies on the
   /// line through theirs, `extension` times their difference beyond that of `graph`.

@@ -68,8 +68,7 @@ class PipelinePlanner {
     for (auto& [stages, hop] : hops_) share_out(hop);
   }
 
-  [[nodiscard]] const PassOrder& order() const { return order_; }
-  [[nodiscard]] const Pipeline& pipeline() const { return pipeline_; }
+  [[nodiscard]] Pipeline take() && { return std::move(pipeline_); }
 
  private:
   /// The passes whose results go from one stage to another.
@@ -83,6 +82,8 @@ class PipelinePlanner {
 
   void lay_slots() {
     const auto chunks = static_cast<int>(chunks_.size());
+    pipeline_.schedule = job_.schedule;
+    pipeline_.micro_batches = order_.micro_batches();
     pipeline_.lanes = job_.schedule == PipelineSchedule::kDualPipe ? 2 : 1;
     pipeline_.held = chunks * pipeline_.lanes / pp_.size;
     pipeline_.gathers_ahead = job_.overlap_param_gather;
@@ -256,10 +257,14 @@ std::int64_t short_run(const ModelJob& job, const PassOrder& order) {
 
 }  // namespace
 
+void add_entries(Iteration& iteration, int ranks_per_node, const TimeModel& model) {
+  iteration.pipeline = PipelinePlanner(iteration, ranks_per_node, model).take();
+}
+
 void add_model(Iteration& iteration, int ranks_per_node, const TimeModel& model, Length length) {
-  const PipelinePlanner planner(iteration, ranks_per_node, model);
+  add_entries(iteration, ranks_per_node, model);
   const ModelJob& job = model.schedule.model.value();
-  const PassOrder& order = planner.order();
+  const PassOrder order(job);
   const auto graph_for = [&](std::int64_t micro_batches) {
     const std::int64_t passes = 2 * micro_batches * model::chunk_count(job);
     if (passes > kMostPasses) {
@@ -267,7 +272,7 @@ void add_model(Iteration& iteration, int ranks_per_node, const TimeModel& model,
           fmt::format("the iteration's graph would have {} passes, and the limit is {}",
                       with_commas(passes), with_commas(kMostPasses)));
     }
-    return graph_of(planner.pipeline(), order, static_cast<int>(micro_batches));
+    return graph_of(iteration.pipeline, order, static_cast<int>(micro_batches));
   };
 
   const int all = order.micro_batches();

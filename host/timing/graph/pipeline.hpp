@@ -43,6 +43,8 @@ struct ClosingSend {
 
 /// What one pipeline of a model job does, apart from the order. Replicas move in step with it.
 struct Pipeline {
+  PipelineSchedule schedule = PipelineSchedule::kOneFOneB;
+  int micro_batches = 0;
   int held = 1;               ///< stage s has the slots from s * held
   int lanes = 1;              ///< that share the micro-batches
   bool gathers_ahead = true;  ///< a slot may start before the stage has gathered for later ones

@@ -34,21 +34,21 @@ class PassOrder {
   [[nodiscard]] int micro_batches() const { return micro_batches_; }
   /// The order repeats after so many micro-batches.
   [[nodiscard]] int period() const;
-  /// The forward passes of a one-way schedule before a stage's first backward pass.
-  [[nodiscard]] std::int64_t warm_up(int stage) const;
 
   /// `micro_batches` differs from the job's by whole periods.
   [[nodiscard]] std::vector<Turn> turns(int stage, int micro_batches) const;
 
  private:
+  /// The forward passes of a one-way schedule before a stage's first backward pass.
+  [[nodiscard]] std::int64_t warm_up(int stage) const;
   [[nodiscard]] std::vector<Turn> one_way_turns(int stage, int micro_batches) const;
 
   PipelineSchedule schedule_;
   int pp_;
   int vpp_;
   int micro_batches_;
-  int group_ =
-      1;  ///< the micro-batches that pass through a chunk before the stage turns to its next
+  /// The micro-batches that pass through a chunk before the stage turns to its next.
+  int group_ = 1;
 };
 
 }  // namespace podfit::detail::timing

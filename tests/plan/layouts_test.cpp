@@ -155,9 +155,10 @@ TEST(LayoutPipeline, TheOtherSchedulesHoldWhatTheirAuthorsSay) {
 
 TEST(LayoutMemory, DualPipeHoldsEachStageTwice) {
   ModelJob job = planned_job("Llama-3.1-70B", 8, 96, {.pp = 2});
+  job.layers_per_chunk = {40, 40};
   const auto weights = static_cast<double>(estimate_memory(job).weights);
   job.schedule = PipelineSchedule::kDualPipe;
-  EXPECT_NEAR(static_cast<double>(estimate_memory(job).weights) / weights, 2, 0.03);
+  EXPECT_NEAR(static_cast<double>(estimate_memory(job).weights) / weights, 2, 1e-6);
 }
 
 TEST(LayoutMemory, FollowsThePrecisionAndTheOverlap) {

@@ -36,6 +36,7 @@ function(podfit_dependency package least_version)
 endfunction()
 
 find_package(Threads REQUIRED)
+find_package(ZLIB REQUIRED)
 
 podfit_dependency(fmt 8.0 GITHUB fmtlib/fmt TAG 9.1.0
   SHA256 5dea48d1fcddc3ec571ce2058e13910a0d4a6bab4cc09a809d8b1dd1c88ae6f2
@@ -58,6 +59,21 @@ else()
   FetchContent_MakeAvailable(rapidjson)
   set(PODFIT_RAPIDJSON_HEADERS ${rapidjson_SOURCE_DIR}/include)
   set_property(GLOBAL APPEND PROPERTY PODFIT_FETCHED_SOURCES ${rapidjson_SOURCE_DIR})
+endif()
+
+# toml++ is used as headers alone, since its package's target would link a shared library.
+find_path(PODFIT_TOML_HEADERS toml++/toml.h DOC "The headers of toml++ 3.3 or later")
+if(PODFIT_TOML_HEADERS)
+  set_property(GLOBAL APPEND PROPERTY PODFIT_SYSTEM_FILES ${PODFIT_TOML_HEADERS}/toml++/toml.h)
+else()
+  message(STATUS "No system copy of toml++: fetching 3.3.0")
+  FetchContent_Declare(tomlplusplus
+    URL https://github.com/marzer/tomlplusplus/archive/refs/tags/v3.3.0.tar.gz
+    URL_HASH SHA256=fc1a5eb410f3c67e90e5ad1264a1386d020067cfb01b633cc8c0441789aa6cf2
+    SOURCE_SUBDIR include)
+  FetchContent_MakeAvailable(tomlplusplus)
+  set(PODFIT_TOML_HEADERS ${tomlplusplus_SOURCE_DIR}/include)
+  set_property(GLOBAL APPEND PROPERTY PODFIT_FETCHED_SOURCES ${tomlplusplus_SOURCE_DIR})
 endif()
 
 podfit_dependency(cxxopts 3.1 GITHUB jarro2783/cxxopts TAG v3.1.1

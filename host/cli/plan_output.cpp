@@ -24,11 +24,10 @@ Evaluation recount_layout(const Cluster& cluster, const RankedLayout& layout) {
                           layout.placement, layout.cost);
 }
 
-report::Json job_file_of(const PlannedLayouts& planned, ModelJob job) {
+report::Json keys_of(const PlannedLayouts& planned, ModelJob job) {
   report::Json file = report::Json::object();
   formats::for_each_job_key(
       job, [&]<typename Member>(const formats::JobKey& key, const Member& member) {
-        if (key.is_detail) return;
         report::Json& value = (key.in_parallel ? file["parallel"] : file)[std::string(key.name)];
         if constexpr (std::is_same_v<Member, Model>) {
           value = planned.job.model;
@@ -40,6 +39,17 @@ report::Json job_file_of(const PlannedLayouts& planned, ModelJob job) {
           value = member;
         }
       });
+  return file;
+}
+
+/// Without the details that have their defaults.
+report::Json job_file_of(const PlannedLayouts& planned, const ModelJob& job) {
+  report::Json file = keys_of(planned, job);
+  const report::Json defaults = keys_of(planned, {});
+  for (const formats::JobKey& key : formats::job_keys()) {
+    const std::string name(key.name);
+    if (key.is_detail && file.at(name) == defaults.at(name)) file.erase(name);
+  }
   return file;
 }
 

@@ -30,6 +30,7 @@ RepeatedParts repeated_parts(const ModelJob& job) {
   if (modules.empty() && is_megatron) modules.emplace_back("core_attn");
   const auto has = [&](std::string_view name) { return std::ranges::count(modules, name) > 0; };
   return {.attention = has("core_attn"),
+          .latent_expansion = has("mla_up_proj"),
           .mlp = has("mlp"),
           .experts = has("moe"),
           .shared_experts = has("moe") || has("shared_experts"),

@@ -4,9 +4,10 @@
 
 namespace podfit::detail::model {
 
-/// The parts of every layer that send again, short of full recomputation.
+/// The parts of every layer that run again, short of full recomputation.
 struct RepeatedParts {
   bool attention = false;
+  bool latent_expansion = false;
   bool mlp = false;
   bool experts = false;
   bool shared_experts = false;

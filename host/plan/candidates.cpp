@@ -119,6 +119,8 @@ ModelJob with_layout(const LayoutSpace& space, Parallel sizes) {
   job.parallel = std::move(sizes);
   job.recompute = space.recompute.value_or(Recompute::kNone);
   job.overlap_experts = space.overlap_experts.value_or(false);
+  // Weights that are gathered in fp8 need no copy in bf16.
+  if (job.precision == Precision::kFp8 && job.zero >= 1 && !is_two_way(job)) job.weight_bytes = 1;
   require_pipeline(job);
   check_shapes(job);
   require_megatron_flags(job);

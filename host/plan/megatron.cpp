@@ -1,6 +1,7 @@
 #include "plan/megatron.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <functional>
@@ -137,10 +138,19 @@ void add_expert_flags(FlagList& flags, const ModelJob& job) {
   if (job.overlap_experts) flags.add("--overlap-moe-expert-parallel-comm");
 }
 
+/// Under `selective` or `moe`. Flash attention saves so little that `core_attn` is not among them.
+std::vector<std::string_view> modules_to_recompute(const ModelJob& job) {
+  std::vector<std::string_view> modules = {"layernorm"};
+  if (has_mixer_of<LatentAttention>(job.model)) modules.emplace_back("mla_up_proj");
+  if (job.model.is_moe())
+    modules.emplace_back(job.recompute == Recompute::kMoe ? "moe" : "moe_act");
+  return modules;
+}
+
 void add_fp8_flags(FlagList& flags, const ModelJob& job) {
   // The default recipe, `delayed`, refuses to recompute norms and the experts' activation.
   flags.add("--fp8-format", "hybrid", "--fp8-recipe", "tensorwise");
-  if (job.zero >= 1) flags.add("--fp8-param-gather");
+  if (job.weight_bytes == 1) flags.add("--fp8-param-gather");
 }
 
 void add_recompute_flags(FlagList& flags, const ModelJob& job) {
@@ -150,9 +160,8 @@ void add_recompute_flags(FlagList& flags, const ModelJob& job) {
               "--recompute-num-layers", 1);
     return;
   }
-  flags.add("--recompute-granularity", "selective", "--recompute-modules", "layernorm");
-  if (has_mixer_of<LatentAttention>(job.model)) flags.add("mla_up_proj");
-  if (job.model.is_moe()) flags.add(job.recompute == Recompute::kMoe ? "moe" : "moe_act");
+  flags.add("--recompute-granularity", "selective", "--recompute-modules");
+  for (const std::string_view name : modules_to_recompute(job)) flags.add(name);
 }
 
 void add_gradient_flags(FlagList& flags, const ModelJob& job) {
@@ -190,6 +199,13 @@ std::optional<std::string_view> plan::need_of_expert_overlap(const ModelJob& job
   if (mtp_layers > 1) return "at most one MTP layer";
   if (job.model.residual_streams > 1) return "no hyper-connections, or no pipeline,";
   return std::nullopt;
+}
+
+void plan::set_recompute(ModelJob& job, Recompute recompute) {
+  job.recompute = recompute;
+  const bool is_partial = recompute == Recompute::kSelective || recompute == Recompute::kMoe;
+  job.recompute_modules =
+      is_partial ? fmt::format("{}", fmt::join(modules_to_recompute(job), ",")) : "";
 }
 
 void plan::require_megatron_flags(const ModelJob& job) {

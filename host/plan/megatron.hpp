@@ -22,6 +22,9 @@ void require_megatron_order(std::string_view order);
 /// names.
 [[nodiscard]] std::optional<std::string_view> need_of_expert_overlap(const ModelJob& job);
 
+/// With the modules that the flags name and the estimate of memory assumes.
+void set_recompute(ModelJob& job, Recompute recompute);
+
 /// Throws InputError for a valid job that no flags of Megatron's can start, apart from its
 /// schedule.
 void require_megatron_flags(const ModelJob& job);

@@ -19,8 +19,8 @@ using detail::timing::require_figure;
 using detail::timing::rounded_figure;
 
 constexpr double kStoredWeightBytes = 2;
-/// A weight in fp8 and its transpose. They replace the one in bf16 if a sharded optimizer gathers
-/// them.
+/// Transformer Engine keeps a weight in fp8 and its transpose, in place of bf16 if it is so
+/// gathered.
 constexpr double kFp8WeightBytes = 2;
 constexpr double kLogitBytes = 6;  // in bf16, and in fp32 for the loss
 
@@ -134,7 +134,8 @@ MemoryEstimate estimate_memory(const ModelJob& job, const StorageWidths& widths)
   require_pipeline(job);
   const std::vector<double> activations = peak_activations(job, widths.activation);
   const std::vector<model::PipelineStage> chunks = model::pipeline_chunks(job);
-  const bool keeps_casts = job.precision == Precision::kFp8 && job.zero == 0;
+  const bool keeps_casts =
+      job.precision == Precision::kFp8 && job.weight_bytes > 1 && !is_two_way(job);
   const double weight_bytes = kStoredWeightBytes + (keeps_casts ? kFp8WeightBytes : 0);
   double one_layer = 0;  // the largest
   for_each_run(job.model.layers, [&](const Layer& layer, int /*count*/) {

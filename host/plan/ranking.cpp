@@ -50,7 +50,7 @@ RankedLayout sized_layout(ModelJob job, const LayoutSpace& space, const LayoutOp
     for (const Recompute recompute :
          {Recompute::kNone, Recompute::kSelective, Recompute::kMoe, Recompute::kFull}) {
       job.overlap_experts = overlaps;
-      job.recompute = recompute;
+      set_recompute(job, recompute);
       if (space.recompute.value_or(recompute) != recompute ||
           !is_overlap_open(job, space.overlap_experts))
         continue;

@@ -95,8 +95,8 @@ TEST_F(PlanCommand, EvaluateGivesASavedLayoutTheSameTime) {
     return value.at("iteration_seconds").number();
   };
   for (const std::string_view keys :
-       {"--precision fp8", "--overlap-grad-reduce false", "--schedule zero-bubble",
-        "--schedule dualpipe", "--schedule dualpipev"}) {
+       {"--precision fp8", "--recompute selective --cp 2", "--overlap-grad-reduce false",
+        "--schedule zero-bubble", "--schedule dualpipe", "--schedule dualpipev"}) {
     const JsonDocument planned =
         json_of(fmt::format("{}--device gb200 --save out {}", mixtral, keys));
     const JsonDocument evaluated =
@@ -106,6 +106,21 @@ TEST_F(PlanCommand, EvaluateGivesASavedLayoutTheSameTime) {
               seconds(planned.root().at("layouts").elements()[0]))
         << keys;
   }
+}
+
+TEST_F(PlanCommand, ItsFlagsReadBackAsTheSameJob) {
+  const JsonDocument planned =
+      json_of(mixtral + "--cp 2 --vpp 2 --precision fp8 --recompute selective --save out");
+  const JsonValue layout = planned.root().at("layouts").elements()[0];
+  std::string words = "--bf16";
+  for (const JsonValue& word : layout.at("megatron_flags").elements())
+    words += fmt::format(" '{}'", word.string());
+  folder.write("args", words);
+  const JsonDocument evaluated = json_of(
+      "evaluate " + racks +
+      "--model Mixtral-8x7B --ranks 128 --megatron-args args --placement out/placement-1.json");
+  EXPECT_EQ(evaluated.root().at("time_estimate").at("iteration_seconds").number(),
+            layout.at("iteration_seconds").number());
 }
 
 TEST_F(PlanCommand, TheFlagsFollowTheKeys) {

@@ -195,6 +195,27 @@ TEST(LayoutCompute, IsSixOperationsForEachActiveParameterBesideAttentionAndRouti
   }
 }
 
+TEST(LayoutCompute, FollowsWhatIsRecomputedAndPadded) {
+  const ModelJob plain = planned_job("Mixtral-8x7B", 1, 1000, {});
+  const auto added = [&](const auto& change) {
+    ModelJob job = plain;
+    change(job);
+    return operations(job) - operations(plain);
+  };
+  const double full = added([](ModelJob& job) { job.recompute = Recompute::kFull; });
+  EXPECT_NEAR(added([](ModelJob& job) {
+                job.recompute = Recompute::kFull;
+                job.recompute_every = 2;
+              }) / full,
+              0.5, 1e-9);
+  const double attention = 32 * 4096.0 * 4096 * 32 * 256;
+  EXPECT_NEAR(added([](ModelJob& job) { job.recompute = Recompute::kSelective; }) / attention, 1,
+              1e-9);
+  EXPECT_EQ(added([](ModelJob& job) { set_recompute(job, Recompute::kSelective); }), 0);
+  const double experts = added([](ModelJob& job) { job.recompute = Recompute::kMoe; });
+  EXPECT_NEAR(added([](ModelJob& job) { job.capacity_factor = 2; }) / experts, 3, 1e-3);
+}
+
 TEST(LayoutCompute, Fp8HalvesTheLayersProductsOnADeviceThatHasIt) {
   ModelJob job = planned_job("Llama-3.1-405B", 1, 1000, {}, 1);
   const double in_bf16 = operations(job);

@@ -21,12 +21,10 @@ class Run(NamedTuple):
 
 
 DEEPEP = "--dispatcher deepep"
-FP8 = f"{DEEPEP} --dispatch-bytes 1.03125 --precision fp8"
-DUALPIPE = f"{FP8} --schedule dualpipe"
+DUALPIPE = f"{DEEPEP} --dispatch-bytes 1.03125 --precision fp8 --schedule dualpipe"
 LLAMA = "tp=8 pp=16 order=tp-cp-ep-pp-dp"
 RUNS = [
     Run("DeepSeek-V3", 2048, "h800", "superpod", "pp=16 vpp=1 ep=64", f"15360 {DUALPIPE}"),
-    Run("DeepSeek-V3", 2048, "h800", "superpod", "pp=16 vpp=2 ep=64", f"15360 {FP8}"),
     Run("DeepSeek-V3", 1024, "h100", "superpod", "tp=2 pp=8 vpp=4 ep=64", f"8192 {DEEPEP}"),
     Run("DeepSeek-V3", 256, "gb200", "nvl72", "pp=4 vpp=4 ep=64", "4096"),
     Run("Mixtral-8x7B", 64, "h100", "superpod", "pp=4 vpp=8 ep=8", "256"),

@@ -3,6 +3,7 @@
 #include "core/sequences.hpp"
 #include "model/mixers.hpp"
 #include "model/parameters.hpp"
+#include "model/recomputation.hpp"
 
 namespace podfit::detail::timing {
 namespace {
@@ -22,6 +23,7 @@ class TokenFlops {
   TokenFlops(const ModelJob& job, bool has_fp8)
       : job_(job),
         model_(job.model),
+        repeated_(model::repeated_parts(job)),
         per_weight_(has_fp8 && job.precision == Precision::kFp8 ? 2 / kFp8Speed : 2) {}
 
   /// Like attention, it stays in bf16.
@@ -48,51 +50,64 @@ class TokenFlops {
   }
 
   [[nodiscard]] double recomputed(const model::PipelineStage& chunk) const {
-    return chunk.sum([&](const Layer& layer, const model::MixerLoad& load) {
-      return job_.recompute == Recompute::kFull ? forward(layer, load) : recomputed_in_part(layer);
+    return chunk.sum_runs([&](const Run& run) {
+      return run.is_recomputed ? forward(run.layer, run.load) : recomputed_in_part(run);
+    });
+  }
+
+  /// The part beside which K and V go round the cp ring: of a forward pass, or of what is
+  /// recomputed.
+  [[nodiscard]] double ring_attention(const model::PipelineStage& chunk, bool if_recomputed) const {
+    return chunk.sum_runs([&](const Run& run) {
+      const bool runs = !if_recomputed || run.is_recomputed || repeated_.attention;
+      return runs && run.load.keys_and_values > 0 ? run.load.mixing : 0;
     });
   }
 
  private:
-  [[nodiscard]] double feed_forward(const Layer& layer) const {
+  using Run = model::PipelineStage::Run;
+
+  /// An MLP, or the router and the shared experts.
+  [[nodiscard]] double unrouted(const Layer& layer) const {
     const model::Parameters all = model::feed_forward_parameters(layer.feed_forward, model_.hidden);
-    return (per_weight_ * static_cast<double>(model::active_parameters(model_, all))) +
-           routing(layer);
+    return per_weight_ * static_cast<double>(all.split + all.copied);
   }
 
-  /// Each rank of an expert-TP group handles all the group's tokens.
-  [[nodiscard]] double routing(const Layer& layer) const {
+  /// Padding is computed like tokens, and each rank of an expert-TP group routes all the group's.
+  [[nodiscard]] double routed(const Layer& layer) const {
     const auto* experts = std::get_if<Experts>(&layer.feed_forward);
     if (experts == nullptr) return 0;
-    return kRoutingOperations * experts->per_token * model::routed_width(*experts, model_.hidden) *
-           job_.parallel.expert_tp();
+    const model::Parameters all = model::feed_forward_parameters(layer.feed_forward, model_.hidden);
+    const double products = per_weight_ * static_cast<double>(all.expert) / experts->count;
+    const double routing = kRoutingOperations * model::routed_width(*experts, model_.hidden) *
+                           job_.parallel.expert_tp();
+    return (products + routing) * experts->per_token *
+           (job_.capacity_factor > 0 ? job_.capacity_factor : 1);
   }
 
   [[nodiscard]] double forward(const Layer& layer, const model::MixerLoad& load) const {
     const model::MixerWeights mixer = model::mixer_weights(layer.mixer, model_.hidden);
     return (per_weight_ * static_cast<double>(mixer.split + mixer.copied)) + load.mixing +
-           feed_forward(layer);
+           unrouted(layer) + routed(layer);
   }
 
-  [[nodiscard]] double recomputed_in_part(const Layer& layer) const {
-    if (job_.recompute == Recompute::kNone) return 0;
+  [[nodiscard]] double recomputed_in_part(const Run& run) const {
+    const Layer& layer = run.layer;
     const auto expansion =
         static_cast<double>(model::mixer_weights(layer.mixer, model_.hidden).expansion);
-    const bool has_experts = job_.recompute == Recompute::kMoe && layer.is_moe();
-    return (per_weight_ * expansion) + (has_experts ? feed_forward(layer) : 0);
+    double sum = 0;
+    if (repeated_.attention && run.load.keys_and_values > 0) sum += run.load.mixing;
+    if (repeated_.latent_expansion) sum += per_weight_ * expansion;
+    if (layer.is_moe() ? repeated_.shared_experts : repeated_.mlp) sum += unrouted(layer);
+    if (repeated_.experts) sum += routed(layer);
+    return sum;
   }
 
   const ModelJob& job_;
   const Model& model_;
+  model::RepeatedParts repeated_;
   double per_weight_;  ///< in a layer
 };
-
-/// The forward operations beside which K and V go round the cp ring.
-double ring_attention(const model::PipelineStage& stage) {
-  return stage.sum([](const Layer&, const model::MixerLoad& load) {
-    return load.keys_and_values > 0 ? load.mixing : 0;
-  });
-}
 
 }  // namespace
 
@@ -103,12 +118,13 @@ ChunkTimes chunk_times(const ModelJob& job, const model::PipelineStage& chunk,
       static_cast<double>(job.micro_batch) * job.seq_len / (job.parallel.tp * job.parallel.cp);
   const double rate = 1e12 * accelerator.peak_tflops * accelerator.efficiency;
   const double forward = flops.forward(chunk) * tokens / rate;
-  const double attention = ring_attention(chunk) * tokens / rate;
+  const double attention = flops.ring_attention(chunk, /*if_recomputed=*/false) * tokens / rate;
+  const double again = flops.ring_attention(chunk, /*if_recomputed=*/true) * tokens / rate;
   return {.forward = forward,
           .backward = (2 * forward) + (flops.recomputed(chunk) * tokens / rate),
           .weight_gradients = forward,
           .forward_attention = attention,
-          .backward_attention = (job.recompute == Recompute::kFull ? 3 : 2) * attention};
+          .backward_attention = (2 * attention) + again};
 }
 
 double head_in_layers(const ModelJob& job) {

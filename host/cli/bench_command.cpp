@@ -60,18 +60,21 @@ Method method_for(const Arguments::Values& chosen, const Arguments& arguments) {
   SearchOptions options = call.search;
   options.cancel = &InterruptGuard::flag();
   const bool has_effort = options.effort && options.policy == Policy::kSearch;
-  const bool is_for_time = call.objective == Objective::kTime && options.policy == Policy::kSearch;
+  const Objective objective =
+      options.policy == Policy::kSearch ? call.objective : Objective::kBytes;
   return {.policy = std::string(report::option_word(options.policy)),
           .effort = std::string(has_effort ? report::option_word(*options.effort) : ""),
           .backend = std::string(report::option_word(options.backend)),
-          .is_for_time = is_for_time,
+          .objective = objective,
           .is_repeatable = !options.time_limit,
           .is_baseline = options.policy != Policy::kSearch,
-          .place = [options, is_for_time](Solver& solver, const BenchInputs& inputs) {
-            return MethodAnswer{is_for_time ? place_for_time(solver, inputs.cluster, inputs.job,
-                                                             inputs.time_model, options)
-                                                  .placed
-                                            : solver.place(inputs.cluster, inputs.job, options)};
+          .place = [options, objective](Solver& solver, const BenchInputs& inputs) {
+            const bool has_model = inputs.time_model.schedule.model.has_value();
+            if (objective == Objective::kBytes || (objective == Objective::kBalanced && !has_model))
+              return MethodAnswer{solver.place(inputs.cluster, inputs.job, options)};
+            const auto place = objective == Objective::kTime ? place_for_time : place_balanced;
+            return MethodAnswer{
+                place(solver, inputs.cluster, inputs.job, inputs.time_model, options).placed};
           }};
 }
 
@@ -202,7 +205,7 @@ Command bench_command() {
            {"Methods",
             {{"policy", "NAME,...", "Any that 'podfit place' takes (default: search)"},
              {"effort", "NAME,...", "Of the policy search (default: fast,normal)"},
-             {"objective", "NAME,...", "Of the policy search: bytes (default) or time"},
+             {"objective", "NAME,...", "Of the policy search: bytes (default), balanced or time"},
              {"backend", "NAME,...", "Their placements must agree (default: cpu)"},
              {"warmup", "N", "Runs before those that are timed (default: 1)"},
              {"repeats", "N", "Timed runs (default: 3); with --time-limit there is one in all"}}},

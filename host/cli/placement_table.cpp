@@ -82,17 +82,28 @@ std::string best_fit_line(const report::Placed& placed) {
   return labelled("Best-Fit", items);
 }
 
-/// What `--objective time` gained, and its price.
+/// What bytes were given up for.
 std::string trade_line(const report::Placed& placed) {
   if (!placed.for_bytes || !placed.evaluated.time) return "";
-  const auto& [cost, before] = *placed.for_bytes;
-  const Nanoseconds saved = before - placed.evaluated.time->estimate.communication;
-  if (saved == 0)
+  const ForBytes& before = *placed.for_bytes;
+  const auto excess = [&](Nanoseconds time, Nanoseconds base) {
+    return percent_text(100 * static_cast<double>(before.iteration - time) /
+                        static_cast<double>(std::max<Nanoseconds>(base, 1)));
+  };
+  const Nanoseconds iteration = placed.evaluated.time->estimate.iteration;
+  if (iteration >= before.iteration) {
+    if (placed.objective != Objective::kTime) return "";
     return labelled("Trade", {"no shorter estimate was found that is worth its bytes"});
-  const double percent = 100 * static_cast<double>(saved) / static_cast<double>(before);
-  return labelled("Trade",
-                  {"the estimate is " + percent_text(percent) + " shorter than for fewest bytes",
-                   "which cost " + with_commas(cost)});
+  }
+  std::vector<std::string> items = {
+      "the iteration is " + excess(iteration, before.iteration) + " shorter than for fewest bytes",
+      "which cost " + with_commas(before.cost)};
+  if (const auto& baseline = before.lost_to) {
+    items.push_back(fmt::format("and were {} slower than {}",
+                                excess(baseline->iteration, baseline->iteration),
+                                report::option_word(baseline->policy)));
+  }
+  return labelled("Trade", items);
 }
 
 /// Rounds up, so that "at most" stays true.

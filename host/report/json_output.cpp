@@ -203,10 +203,17 @@ std::string to_json(const Placed& placed) {
   Json object = describe(placed.evaluated);
   Json nodes = std::move(object["nodes"]);  // The long list goes last.
   object.erase("nodes");
-  object["objective"] = placed.for_bytes ? "time" : "bytes";
+  object["objective"] = option_word(placed.objective);
   if (placed.for_bytes) {
-    object["for_bytes"] = {{"cost", placed.for_bytes->cost},
-                           {"communication_seconds", to_seconds(placed.for_bytes->communication)}};
+    const auto& [cost, communication, iteration, lost_to] = *placed.for_bytes;
+    object["for_bytes"] = {{"cost", cost},
+                           {"communication_seconds", to_seconds(communication)},
+                           {"iteration_seconds", to_seconds(iteration)}};
+    if (lost_to) {
+      object["for_bytes"]["lost_to"] = {{"policy", option_word(lost_to->policy)},
+                                        {"cost", lost_to->cost},
+                                        {"iteration_seconds", to_seconds(lost_to->iteration)}};
+    }
   }
   object["best_fit_cost"] = placed.best_fit_cost;
   object["lower_bound"] = placed.lower_bound;

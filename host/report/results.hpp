@@ -43,7 +43,8 @@ struct Placed {
   Cost best_fit_cost = 0;
   Cost lower_bound = 0;
   double bound_ms = 0;
-  std::optional<ForBytes> for_bytes;  ///< set if the search went by the estimate of time
+  Objective objective = Objective::kBytes;
+  std::optional<ForBytes> for_bytes;  ///< set for any other objective
 };
 
 struct JointlyPlaced {

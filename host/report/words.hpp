@@ -3,6 +3,7 @@
 #include <array>
 #include <string_view>
 
+#include "podfit/place_for_time.hpp"
 #include "podfit/solver.hpp"
 #include "podfit/timing.hpp"
 
@@ -11,6 +12,7 @@ namespace podfit::detail::report {
 
 inline constexpr std::array<std::string_view, 8> kPolicyWords = {
     "search", "two-stage", "best-fit", "first-fit", "kueue", "slurm-tree", "slurm-block", "arnold"};
+inline constexpr std::array<std::string_view, 3> kObjectiveWords = {"bytes", "time", "balanced"};
 inline constexpr std::array<std::string_view, 4> kEffortWords = {"fast", "normal", "best", "max"};
 inline constexpr std::array<std::string_view, 4> kBackendWords = {"auto", "cpu", "cuda",
                                                                   "reference"};
@@ -18,6 +20,9 @@ inline constexpr std::array<std::string_view, 3> kLinkWords = {"scale-up", "NICs
 
 [[nodiscard]] constexpr std::string_view option_word(Policy policy) {
   return kPolicyWords[static_cast<std::size_t>(policy)];
+}
+[[nodiscard]] constexpr std::string_view option_word(Objective objective) {
+  return kObjectiveWords[static_cast<std::size_t>(objective)];
 }
 [[nodiscard]] constexpr std::string_view option_word(Effort effort) {
   return kEffortWords[static_cast<std::size_t>(effort)];

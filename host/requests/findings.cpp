@@ -11,6 +11,7 @@
 #include "podfit/bound.hpp"
 #include "requests/json_options.hpp"
 #include "requests/recall.hpp"
+#include "requests/run.hpp"
 #include "requests/time_model.hpp"
 
 namespace podfit::detail::requests {
@@ -121,7 +122,8 @@ report::Placed placed_of(const Call& call, const Reply& reply) {
           .best_fit_cost = result.best_fit_cost,
           .lower_bound = bound,
           .bound_ms = time.count(),
-          .for_bytes = timed != nullptr ? std::optional(timed->for_bytes) : std::nullopt};
+          .objective = objective_of(call),
+          .for_bytes = timed != nullptr ? timed->for_bytes : reply.for_bytes};
 }
 
 report::JointlyPlaced jointly_placed_of(const Call& call, const Reply& reply) {

@@ -16,7 +16,6 @@
 namespace podfit::detail::requests {
 namespace {
 
-constexpr std::array<std::string_view, 2> kObjectiveWords = {"bytes", "time"};
 constexpr std::string_view kDurationSchema = R"({"type": ["number", "string"]})";
 
 OptionValue tier_value(std::string& tier) {
@@ -183,8 +182,9 @@ OptionRows cluster_rows(ClusterOptions& cluster) {
 
 OptionRows search_rows(CallOptions& call) {
   SearchOptions& search = call.search;
-  return {{"objective", "NAME", word_value(call.objective, kObjectiveWords),
-           "bytes (default), or time, which goes by the estimate"},
+  return {{"objective", "NAME", word_value(call.objective, report::kObjectiveWords),
+           "bytes; time, which goes by the estimate; or balanced (default), which is bytes, but "
+           "places one model job at most 1% slower than any other policy"},
           {"effort", "NAME", word_value(search.effort, report::kEffortWords),
            "fast, normal (default), best, or max, which is sized for a GPU"},
           {"policy", "NAME", word_value(search.policy, report::kPolicyWords),

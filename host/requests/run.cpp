@@ -58,13 +58,40 @@ void refuse_broken(const Call& call, const Job& job, const Rules& rules,
   if (!broken.empty()) throw RuleError(call.source + " breaks " + broken.front(), false);
 }
 
+Request as_request(const Call& call) {
+  const SearchOptions& options = call.options.search;
+  if (call.kind == CallKind::kSolve) return SolveRequest{call.problem.get(), options};
+  if (call.kind == CallKind::kRepair)
+    return RepairRequest{call.cluster.get(), &job_of(call), &call.given, options};
+  PlaceRequest request{call.cluster.get(), &job_of(call), options};
+  if (objective_of(call) == Objective::kBytes) return request;
+  return TimedRequest{std::move(request), time_model(call.options, *call.jobs.front().settled),
+                      objective_of(call)};
+}
+
+Reply as_reply(const Call& call, Answer answer) {
+  auto* timed = std::get_if<TimedResult>(&answer);
+  if (timed == nullptr || objective_of(call) == Objective::kTime)
+    return std::visit([](auto& result) { return Reply(std::move(result)); }, answer);
+  Reply reply(std::move(timed->placed));
+  reply.for_bytes = timed->for_bytes;
+  return reply;
+}
+
+Reply place_alone(Solver& solver, const Call& call) {
+  const SearchOptions& options = call.options.search;
+  const Objective objective = objective_of(call);
+  if (objective == Objective::kBytes) return solver.place(*call.cluster, job_of(call), options);
+  const auto place = objective == Objective::kTime ? place_for_time : place_balanced;
+  return as_reply(call, place(solver, *call.cluster, job_of(call),
+                              time_model(call.options, *call.jobs.front().settled), options));
+}
+
 Reply search_alone(Solver& solver, const Call& call) {
   const SearchOptions& options = call.options.search;
   switch (call.kind) {
     case CallKind::kPlace:
-      if (joins_batches(call)) return solver.place(*call.cluster, job_of(call), options);
-      return place_for_time(solver, *call.cluster, job_of(call),
-                            time_model(call.options, *call.jobs.front().settled), options);
+      return place_alone(solver, call);
     case CallKind::kJoint: {
       std::vector<Tenant> tenants;
       tenants.reserve(call.jobs.size());
@@ -83,14 +110,6 @@ Reply search_alone(Solver& solver, const Call& call) {
       return report_replay(solver, call);
   }
   throw InputError("the call is of no known kind");
-}
-
-Request as_request(const Call& call) {
-  const SearchOptions& options = call.options.search;
-  if (call.kind == CallKind::kSolve) return SolveRequest{call.problem.get(), options};
-  if (call.kind == CallKind::kPlace)
-    return PlaceRequest{call.cluster.get(), &job_of(call), options};
-  return RepairRequest{call.cluster.get(), &job_of(call), &call.given, options};
 }
 
 /// The parts that results have in common; null where one has none.
@@ -125,8 +144,15 @@ const Placement* Reply::placement() const {
   return std::visit(CommonPartsOf(), *this).placement;
 }
 
+Objective requests::objective_of(const Call& call) {
+  if (call.options.objective != Objective::kBalanced) return call.options.objective;
+  const bool has_model = std::holds_alternative<ModelJob>(call.jobs.front().settled->spec.job);
+  return has_model && call.options.search.policy == Policy::kSearch ? Objective::kBalanced
+                                                                    : Objective::kBytes;
+}
+
 bool requests::joins_batches(const Call& call) {
-  if (call.kind == CallKind::kPlace) return call.options.objective == Objective::kBytes;
+  if (call.kind == CallKind::kPlace) return call.options.objective != Objective::kTime;
   return call.kind == CallKind::kRepair || call.kind == CallKind::kSolve;
 }
 
@@ -172,9 +198,8 @@ std::vector<Reply> run_calls(Solver& solver, const std::vector<const Call*>& cal
   for (std::size_t at = 0; at < calls.size(); ++at) {
     Reply& reply = replies[at];
     try {
-      reply = joins_batches(*calls[at])
-                  ? std::visit([](auto& result) { return Reply(std::move(result)); }, *answer++)
-                  : search_alone(solver, *calls[at]);
+      reply = joins_batches(*calls[at]) ? as_reply(*calls[at], std::move(*answer++))
+                                        : search_alone(solver, *calls[at]);
     } catch (...) {
       reply = std::current_exception();
     }

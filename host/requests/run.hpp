@@ -6,6 +6,9 @@
 
 namespace podfit::detail::requests {
 
+/// What a call to place one job aims for, once its job and its policy have had their say.
+[[nodiscard]] Objective objective_of(const Call& call);
+
 /// Whether `run_calls` searches for it beside others, and not after them.
 [[nodiscard]] bool joins_batches(const Call& call);
 

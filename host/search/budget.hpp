@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
 #include <cstdint>
 #include <limits>
+#include <optional>
 
 #include "podfit/solver.hpp"
 
@@ -22,6 +24,12 @@ class Budget {
   /// Takes time that was spent on something else off the clock.
   void leave_out(Clock::duration time) { start_ += time; }
 
+  /// Of the time limit, if there is one.
+  [[nodiscard]] std::optional<double> seconds_left() const {
+    if (!options_.time_limit) return std::nullopt;
+    return std::max(*options_.time_limit - seconds(), 0.0);
+  }
+
   [[nodiscard]] bool is_cancelled() const { return options_.cancel != nullptr && *options_.cancel; }
 
   /// Any thread may ask.
@@ -33,6 +41,8 @@ class Budget {
   [[nodiscard]] std::int64_t rounds_left() const {
     return options_.rounds.value_or(std::numeric_limits<std::int64_t>::max()) - rounds_;
   }
+
+  [[nodiscard]] std::int64_t iterations() const { return iterations_; }
 
   [[nodiscard]] bool has_ended() const { return rounds_left() <= 0 || is_interrupted(); }
 

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
+#include <vector>
 
 #include "graph/task_graph.hpp"
 #include "podfit/solver.hpp"
@@ -21,5 +23,11 @@ struct KnownFloor {
                                        const SearchOptions& options, const SearchContext& context,
                                        const graph::TaskGraph* tasks = nullptr,
                                        KnownFloor* known = nullptr);
+
+/// What `apply_policy` gives for each of some baselines, from one set-up and on all threads. One
+/// that would leave the job waiting has no result. They count no rounds.
+[[nodiscard]] std::vector<std::optional<PlaceResult>> apply_baselines(
+    const Cluster& cluster, const Job& job, std::span<const Policy> policies,
+    const SearchContext& context);
 
 }  // namespace podfit::detail::search

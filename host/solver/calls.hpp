@@ -21,12 +21,14 @@ void check(const PlaceRequest& request);
 void check(const SolveRequest& request);
 void check(const RepairRequest& request);
 void check(const JointRequest& request);
+void check(const TimedRequest& request);
 
 [[nodiscard]] PlaceResult answer(const PlaceRequest& request, const search::SearchContext& context);
 [[nodiscard]] SolveResult answer(const SolveRequest& request, const search::SearchContext& context);
 [[nodiscard]] RepairResult answer(const RepairRequest& request,
                                   const search::SearchContext& context);
 [[nodiscard]] JointResult answer(const JointRequest& request, const search::SearchContext& context);
+[[nodiscard]] TimedResult answer(const TimedRequest& request, const search::SearchContext& context);
 
 /// Throws Error if a rule is broken. It is apart from the search, so a fault in either shows.
 void check_obeys(const Cluster& cluster, const Job& job, const Rules& rules,

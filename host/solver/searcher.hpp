@@ -16,11 +16,15 @@ struct Searcher {
     check(request);
     backends.choose(request.options, budget, gpu_pays);
     auto result = answer(request, search::SearchContext{backends, pool, budget});
-    backends.describe(result.report);
-    budget.describe(result.report);
-    result.report.threads = pool.threads();
+    SearchReport& report = report_in(result);
+    backends.describe(report);
+    budget.describe(report);
+    report.threads = pool.threads();
     return result;
   }
+
+  static SearchReport& report_in(auto& result) { return result.report; }
+  static SearchReport& report_in(TimedResult& result) { return result.placed.report; }
 
   ThreadPool pool;
   Backends backends;

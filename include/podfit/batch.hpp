@@ -3,6 +3,7 @@
 #include <exception>
 #include <variant>
 
+#include "podfit/place_for_time.hpp"
 #include "podfit/solver.hpp"
 
 namespace podfit {
@@ -28,12 +29,19 @@ struct RepairRequest {
   SearchOptions options;
 };
 
-struct Request : std::variant<PlaceRequest, SolveRequest, RepairRequest> {
+/// Those of `place_balanced` or `place_for_time`.
+struct TimedRequest : PlaceRequest {
+  TimeModel model;
+  Objective objective = Objective::kBalanced;  ///< or `kTime`
+};
+
+struct Request : std::variant<PlaceRequest, SolveRequest, RepairRequest, TimedRequest> {
   using variant::variant;
 };
 
 /// The result of a request, or what it would have thrown by itself.
-struct Answer : std::variant<PlaceResult, SolveResult, RepairResult, std::exception_ptr> {
+struct Answer
+    : std::variant<PlaceResult, SolveResult, RepairResult, std::exception_ptr, TimedResult> {
   using variant::variant;
 
   [[nodiscard]] bool has_failed() const {

@@ -23,11 +23,10 @@
 namespace podfit {
 #pragma GCC visibility push(default)
 
-enum class Objective : std::uint8_t { kBytes, kTime };
-
 struct CallOptions {
   SearchOptions search;
-  Objective objective = Objective::kBytes;
+  /// `kBalanced` serves the search for one model job. For any other call it means `kBytes`.
+  Objective objective = Objective::kBalanced;
   Hardware hardware;
   std::map<std::string, double> overlap;  ///< as in `JobSchedule`
   Accelerator accelerator = {};
@@ -139,6 +138,9 @@ struct ReplayReport {
 struct Reply : std::variant<std::exception_ptr, PlaceResult, TimedResult, JointResult,
                             CountedPlacement, RepairResult, SolveResult, ReplayReport> {
   using variant::variant;
+
+  /// Beside the `PlaceResult` of a search for `Objective::kBalanced`.
+  std::optional<ForBytes> for_bytes = std::nullopt;
 
   [[nodiscard]] bool has_failed() const { return index() == 0; }
 

@@ -37,7 +37,7 @@ class CheckOptions(TypedDict, total=False):
 class Options(CheckOptions, total=False):
     policy: str
     effort: Literal["fast", "normal", "best", "max"] | None
-    objective: Literal["bytes", "time"]
+    objective: Literal["balanced", "bytes", "time"]
     seed: int
     time_limit: float | None
     rounds: int | None
@@ -63,7 +63,7 @@ class ReplayOptions(TypedDict, total=False):
     backend: Literal["auto", "cpu", "cuda", "reference"]
     seed: int
     slowdown: bool
-    objective: Literal["bytes", "time"]
+    objective: Literal["balanced", "bytes", "time"]
     hardware: str | Mapping[str, Any] | None
     patience: float | str
     quotas: Mapping[str, int] | None

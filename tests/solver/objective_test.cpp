@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "podfit/batch.hpp"
 #include "podfit/evaluate.hpp"
 #include "podfit/generate.hpp"
 #include "podfit/place_for_time.hpp"
@@ -125,6 +126,98 @@ TEST(PlaceForTime, RoundsReplayAnInterruptedSearch) {
   }
 }
 
+/// Of the quickest baseline that places the job.
+Nanoseconds quickest_baseline(Solver& solver, const Cluster& cluster, const Job& job,
+                              const TimeModel& model, SearchOptions options) {
+  Nanoseconds quickest = kMaxCost;
+  for (const Policy policy :
+       {Policy::kTwoStage, Policy::kBestFit, Policy::kFirstFit, Policy::kKueue, Policy::kSlurmTree,
+        Policy::kSlurmBlock, Policy::kArnold}) {
+    options.policy = policy;
+    try {
+      const Placement placement = solver.place(cluster, job, options).placement;
+      quickest = std::min(
+          quickest,
+          estimate_time(as_allocated(cluster, options.rules), job, placement, model).iteration);
+    } catch (const NoFitError&) {
+      continue;
+    }
+  }
+  return quickest;
+}
+
+TEST(PlaceBalanced, IsForBytesUnlessABaselineIsOnePercentQuicker) {
+  Solver solver(2);
+  int trades = 0;
+  for (int seed = 0; seed < 60; ++seed) {
+    SCOPED_TRACE(seed);
+    const auto [cluster, job] = random_case(seed, {.tasks = 24, .pod_tasks = 6});
+    const TimeModel model = model_of_seed(seed);
+    SearchOptions options{.effort = Effort::kFast, .in_order = seed % 5 == 0};
+    if (seed % 7 < 3) {
+      options.rules =
+          rules_kept_by(cluster, job, solver.place(cluster, job, options).placement, seed);
+    }
+    const Cluster allocated = as_allocated(cluster, options.rules);
+    const auto time_of = [&](const PlaceResult& result) {
+      return estimate_time(allocated, job, result.placement, model).iteration;
+    };
+    const Nanoseconds quickest = quickest_baseline(solver, cluster, job, model, options);
+    const PlaceResult fewest = solver.place(cluster, job, options);
+    const auto [balanced, start] = place_balanced(solver, cluster, job, model, options);
+
+    EXPECT_LE(time_of(balanced), quickest + quickest / 100);
+    EXPECT_EQ(balanced.cost, evaluate(allocated, job, balanced.placement).traffic.cost);
+    EXPECT_EQ(start.iteration, time_of(fewest));
+    if (time_of(fewest) < quickest + quickest / 100) {
+      EXPECT_EQ(balanced.placement, fewest.placement);
+    } else {
+      ++trades;
+      EXPECT_EQ(start.lost_to.value().iteration, quickest);
+    }
+    const PlaceResult quick = place_for_time(solver, cluster, job, model, options).placed;
+    EXPECT_LE(time_of(quick), time_of(balanced) * (quick.cost > balanced.cost ? 99 : 100) / 100);
+  }
+  EXPECT_GT(trades, 5);
+}
+
+TEST(PlaceBalanced, HasOneAnswerThatMoreEffortNeverMakesDearer) {
+  Solver one(1);
+  Solver three(3);
+  for (int seed = 0; seed < 25; ++seed) {
+    SCOPED_TRACE(seed);
+    const auto [cluster, job] = random_case(seed, {.tasks = 24, .pod_tasks = 6});
+    const TimeModel model = model_of_seed(seed);
+    const std::vector<Request> batch = {
+        TimedRequest{{&cluster, &job, {.effort = Effort::kFast}}, model},
+        TimedRequest{{&cluster, &job, {.effort = Effort::kNormal}}, model}};
+    const std::vector<Answer> answers = three.run(batch);
+    const PlaceResult& normal = answers[1].get<TimedResult>().placed;
+    EXPECT_LE(normal.cost, answers[0].get<TimedResult>().placed.cost);
+    EXPECT_EQ(
+        place_balanced(one, cluster, job, model, {.backend = Backend::kReference}).placed.placement,
+        normal.placement);
+  }
+}
+
+TEST(PlaceBalanced, KeepsItsLimitWhenTimeRunsOutAndRoundsReplayThat) {
+  Solver solver(1);
+  for (int seed = 0; seed < 40; ++seed) {
+    SCOPED_TRACE(seed);
+    const auto [cluster, job] = random_case(seed, {.tasks = 24, .pod_tasks = 6});
+    const TimeModel model = model_of_seed(seed);
+    const Nanoseconds quickest = quickest_baseline(solver, cluster, job, model, {});
+    const PlaceResult cut =
+        place_balanced(solver, cluster, job, model,
+                       {.backend = Backend::kCpu, .time_limit = 0.002 * (seed % 5)})
+            .placed;
+    EXPECT_LE(estimate_time(cluster, job, cut.placement, model).iteration,
+              quickest + quickest / 100);
+    const SearchOptions replay{.backend = Backend::kCpu, .rounds = cut.report.rounds};
+    EXPECT_EQ(place_balanced(solver, cluster, job, model, replay).placed.placement, cut.placement);
+  }
+}
+
 TEST(Refiner, MovesRelieveLinksAndBreakNoRule) {
   Solver solver(1);
   int relieved = 0;
@@ -135,8 +228,11 @@ TEST(Refiner, MovesRelieveLinksAndBreakNoRule) {
     const Placement start = solver.place(cluster, job, {.policy = Policy::kFirstFit}).placement;
     const TimeEstimate before = estimate_time(cluster, job, start, model);
     for (const Rules& rules : {Rules(), rules_kept_by(cluster, job, start, seed)}) {
-      const Refiner refiner(cluster, job, model, rules, start.ranks_per_node);
-      const Placement moved = refiner.sweep(start, before, seed, seed, [] { return false; });
+      const Refiner refiner(cluster, job, model.hardware, rules, start.ranks_per_node);
+      const Placement moved =
+          refiner.sweep(start, before,
+                        {.number = seed, .work = 1 << 22, .seed = static_cast<std::uint64_t>(seed)},
+                        [] { return false; });
       EXPECT_TRUE(broken_rules(cluster, job, rules, moved).empty());
       const Nanoseconds after = estimate_time(cluster, job, moved, model).communication;
       relieved += rules.empty() && after < before.communication ? 1 : 0;

@@ -206,16 +206,17 @@ TEST_F(TimeCommands, AMistakeIsNamed) {
   expect_refusal(kPlaceDemo + " --hardware h.json", "did you mean 'scale_out_rate'");
 }
 
-// Eleven times the bytes would save under 0.1% of the time.
+// On so quick a network, no placement is 1% quicker than another.
 TEST_F(TimeCommands, APoorTradeIsDeclined) {
-  EXPECT_THAT(output_of(kPlaceDemo + " --objective time"), HasSubstr("that is worth its bytes"));
+  EXPECT_THAT(output_of(kPlaceDemo + " --objective time --oversubscription 1 --scale-out-rate 400"),
+              HasSubstr("that is worth its bytes"));
 }
 
 TEST_F(TimeCommands, EvaluateAgreesWithAPlacementForTime) {
   const std::string inputs =
       " --cluster data/clusters/half-occupied.json --model Mixtral-8x22B --ranks 1024 --pp 8 "
-      "--ep 8 --global-batch 1024 --seq-len 4096";
-  const std::string place = "place --effort fast" + inputs;
+      "--ep 8 --global-batch 1024 --seq-len 4096 --oversubscription 60";
+  const std::string place = "place" + inputs;
   EXPECT_THAT(output_of(place + " --objective time --out p.json"),
               HasSubstr("shorter than for fewest bytes"));
   const JsonDocument placed("p.json");
@@ -227,7 +228,7 @@ TEST_F(TimeCommands, EvaluateAgreesWithAPlacementForTime) {
   EXPECT_EQ(seconds(evaluated.root().at("time_estimate")),
             seconds(placed.root().at("time_estimate")));
   EXPECT_EQ(seconds(placed.root().at("for_bytes")),
-            seconds(json_of(place).root().at("time_estimate")));
+            seconds(json_of(place + " --objective bytes").root().at("time_estimate")));
   EXPECT_EQ(evaluated.root().at("nodes").elements().size(), 128);
 }
 

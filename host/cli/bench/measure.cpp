@@ -141,7 +141,7 @@ class CaseRunner {
 
   void check_agreement(const Method& method, const Placement& placement) {
     const auto [entry, is_new] =
-        first_answers_.try_emplace({method.policy, method.effort, method.is_for_time});
+        first_answers_.try_emplace({method.policy, method.effort, method.objective});
     FirstAnswer& first = entry->second;
     if (is_new) first = {&method, placement};
     if (first.placement == placement) return;
@@ -153,7 +153,7 @@ class CaseRunner {
   const BenchInputs& inputs_;
   const Schedule& schedule_;
   CaseResult& result_;
-  std::map<std::tuple<std::string, std::string, bool>, FirstAnswer> first_answers_;
+  std::map<std::tuple<std::string, std::string, Objective>, FirstAnswer> first_answers_;
 };
 
 }  // namespace

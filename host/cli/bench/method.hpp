@@ -4,6 +4,7 @@
 #include <string>
 
 #include "podfit/generate.hpp"
+#include "podfit/place_for_time.hpp"
 #include "podfit/solver.hpp"
 #include "podfit/timing.hpp"
 
@@ -24,7 +25,7 @@ struct Method {
   std::string policy;
   std::string effort;  ///< empty where there is none to choose
   std::string backend;
-  bool is_for_time = false;  ///< it goes by the estimate of time, and not by the cost
+  Objective objective = Objective::kBytes;
   /// Otherwise it runs once, with no warm-up, and need agree with nothing.
   bool is_repeatable = true;
   bool is_in_process = true;  ///< otherwise its memory cannot be seen
@@ -33,7 +34,9 @@ struct Method {
 
   /// "normal", "two-stage", "fast for time" or "best on cuda".
   [[nodiscard]] std::string label() const {
-    const std::string name = (effort.empty() ? policy : effort) + (is_for_time ? " for time" : "");
+    std::string name = effort.empty() ? policy : effort;
+    if (objective == Objective::kTime) name += " for time";
+    if (objective == Objective::kBalanced) name += " balanced";
     return backend.empty() || backend == "cpu" ? name : name + " on " + backend;
   }
 };

@@ -6,6 +6,7 @@
 #include "formats/csv.hpp"
 #include "formats/hardware_json.hpp"
 #include "formats/native.hpp"
+#include "report/words.hpp"
 
 namespace podfit::detail::cli {
 namespace {
@@ -30,10 +31,6 @@ Json names_of(const Method& method) {
           {"policy", method.policy},
           {"effort", only_if(!method.effort.empty(), method.effort)},
           {"backend", only_if(!method.backend.empty(), method.backend)}};
-}
-
-const char* objective_of(const Method& method) {
-  return method.is_for_time ? "time" : "bytes";
 }
 
 Json seconds_by_kind(const TimeEstimate& estimate) {
@@ -66,7 +63,7 @@ Json record_of(const CaseResult& result, const Measurement& measured) {
   record["iterations"] = only_if(is_placed, measured.report.iterations);
   record["threads"] = only_if(is_placed, measured.report.threads);
   record["device"] = only_if(is_placed, measured.report.device);
-  record["objective"] = objective_of(*measured.method);
+  record["objective"] = report::option_word(measured.method->objective);
   record["hardware"] = result.hardware.name;
   record["estimated_seconds"] = only_if(is_placed, to_seconds(measured.estimate.communication));
   record["estimate_ratio"] = rounded(result.time_ratio(measured));
@@ -86,7 +83,7 @@ Json record_of(const MethodSummary& summary) {
   record["worst_ratio"] = rounded(summary.worst_ratio);
   record["over_bound"] = rounded(summary.over_bound.value());
   record["median_ms"] = rounded(summary.median_ms.value());
-  record["objective"] = objective_of(*summary.method);
+  record["objective"] = report::option_word(summary.method->objective);
   record["estimate_ratio"] = rounded(summary.time_ratio.value());
   record["worst_case"] = only_if(summary.worst_ratio.has_value(), summary.worst_case);
   record["above_a_baseline"] = whole(summary.losses);

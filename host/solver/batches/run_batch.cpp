@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <atomic>
+#include <type_traits>
 
 #include "core/sequences.hpp"
 #include "solver/batches/batches.hpp"
@@ -97,9 +98,10 @@ class BatchRun {
     answers_[one] = answer_or_error(
         requests_[one], [&](const auto& request) { return searcher.run(request, wants_gpu(one)); });
     const auto describe = [&](auto& result) {
-      if constexpr (requires { result.report; }) {
-        result.report.threads = threads();
-        result.report.startup_ms = wants_gpu(one) ? startup_ms_ : 0;
+      if constexpr (!std::is_same_v<decltype(result), std::exception_ptr&>) {
+        SearchReport& report = Searcher::report_in(result);
+        report.threads = threads();
+        report.startup_ms = wants_gpu(one) ? startup_ms_ : 0;
       }
     };
     std::visit(describe, answers_[one]);

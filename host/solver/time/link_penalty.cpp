@@ -22,7 +22,8 @@ std::int64_t narrowed(Wide number) {
 }  // namespace
 
 LinkPenalty::LinkPenalty(const timing::Network& network, const TaskTraffic& traffic,
-                         const Placement& placement, std::span<const Share> shares, int squarings)
+                         const Placement& placement, std::span<const Share> shares, int squarings,
+                         Nanoseconds toll)
     : network_(network),
       traffic_(traffic),
       placement_(placement),
@@ -44,23 +45,25 @@ LinkPenalty::LinkPenalty(const timing::Network& network, const TaskTraffic& traf
     route(crowd, 1);
   }
   keep();
-  weigh(shares);
+  weigh(shares, toll);
   work_ = 0;
 }
 
 /// Each kind gets the slope of its smoothed maximum. One that waits for a link which no move can
 /// relieve has powers that sum to less than 1, and so gains little from relief elsewhere.
-void LinkPenalty::weigh(std::span<const Share> shares) {
+void LinkPenalty::weigh(std::span<const Share> shares, Nanoseconds toll) {
   Nanoseconds most_added = 1;
   for (const Share& share : shares) most_added = std::max(most_added, share.added);
   for (int kind = 0; kind < traffic_.kinds; ++kind) {
     std::int64_t sum = 0;
     for (int direction = 0; direction < std::ssize(loads_[kind]); ++direction) {
       sum += power(kind, direction, loads_[kind][direction].bytes);
+      all_bytes_ = narrowed(Wide{all_bytes_} + loads_[kind][direction].bytes);
     }
     const Wide share = Wide{shares[kind].added} * kUnit / most_added;
     weights_.push_back(1 + narrowed(share * kMostPower / std::max(sum, kUnit)));
   }
+  toll_ = narrowed(std::min<Wide>(Wide{toll} * kUnit / most_added, kMostPower) << squarings_);
 }
 
 std::int64_t LinkPenalty::power(int kind, int direction, Bytes bytes) const {
@@ -70,6 +73,20 @@ std::int64_t LinkPenalty::power(int kind, int direction, Bytes bytes) const {
     value = std::min(value * value >> kFractionBits, kMostPower);
   }
   return value;
+}
+
+std::int64_t LinkPenalty::heat(int pod) const {
+  constexpr Wide kMostHeat = Wide{1} << 36;
+  Wide penalty = 0;
+  for (int kind = 0; kind < traffic_.kinds; ++kind) {
+    if (loads_[kind].empty()) continue;
+    for (int tier = 0; tier < network_.tiers(); ++tier) {
+      const int link = network_.uplink(pod, tier);
+      for (const int direction : {timing::outward(link), timing::inward(link)})
+        penalty += Wide{weights_[kind]} * power(kind, direction, loads_[kind][direction].bytes);
+    }
+  }
+  return narrowed(std::min(penalty >> kFractionBits, kMostHeat));
 }
 
 void LinkPenalty::lift(std::span<const int> tasks) {
@@ -95,6 +112,7 @@ LinkPenalty::Change LinkPenalty::drop() {
         Wide{weights_[kind]} * (power(kind, direction, after) - power(kind, direction, before));
     bytes += after - before;
   }
+  penalty += Wide{narrowed(bytes * kMostPower / all_bytes_)} * toll_;
   return {narrowed(penalty), narrowed(bytes)};
 }
 

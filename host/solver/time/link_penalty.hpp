@@ -29,15 +29,20 @@ class LinkPenalty {
     auto operator<=>(const Change&) const = default;
   };
 
-  /// The power is 2^`squarings`. It follows `placement`, and all three must outlive it.
+  /// The power is 2^`squarings`. As many bytes again weigh as much as `toll`. It follows
+  /// `placement`, and all three must outlive it.
   LinkPenalty(const timing::Network& network, const TaskTraffic& traffic,
-              const Placement& placement, std::span<const Share> shares, int squarings);
+              const Placement& placement, std::span<const Share> shares, int squarings,
+              Nanoseconds toll);
 
   /// A move is: `lift` its tasks, change their nodes, `drop` them, and `keep` or `undo` that.
   void lift(std::span<const int> tasks);
   [[nodiscard]] Change drop();
   void keep();
   void undo();
+
+  /// The penalty of the uplinks above a Pod, on a scale at which all Pods' can be summed.
+  [[nodiscard]] std::int64_t heat(int pod) const;
 
   /// The hops and members of crowds that were routed so far.
   [[nodiscard]] std::int64_t work() const { return work_; }
@@ -60,7 +65,7 @@ class LinkPenalty {
   void add(int kind, int direction, Bytes bytes);
   /// A link's time over its kind's, to the power, in fixed point.
   [[nodiscard]] std::int64_t power(int kind, int direction, Bytes bytes) const;
-  void weigh(std::span<const Share> shares);
+  void weigh(std::span<const Share> shares, Nanoseconds toll);
 
   const timing::Network& network_;
   const TaskTraffic& traffic_;
@@ -71,6 +76,8 @@ class LinkPenalty {
   std::vector<Nanoseconds> times_;  ///< by kind, as are the next two
   std::vector<std::int64_t> weights_;
   std::vector<std::vector<Load>> loads_;  ///< by direction; empty for a kind that stays in tasks
+  Bytes all_bytes_ = 1;                   ///< on all links, at the start
+  std::int64_t toll_ = 0;  ///< the penalty of as many again, in units of `kMostPower`
   std::int64_t work_ = 0;
   // Of the present move.
   std::vector<int> hops_;

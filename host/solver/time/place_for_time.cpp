@@ -1,276 +1,209 @@
 #include "podfit/place_for_time.hpp"
 
 #include <algorithm>
-#include <chrono>
-#include <functional>
-#include <tuple>
+#include <array>
 #include <utility>
 
-#include "core/pools.hpp"
-#include "core/random.hpp"
-#include "core/saturating.hpp"
+#include "podfit/error.hpp"
 #include "podfit/evaluate.hpp"
-#include "search/budget.hpp"
 #include "search/efforts.hpp"
 #include "solver/calls.hpp"
-#include "solver/gpu_source.hpp"
-#include "solver/time/refiner.hpp"
-#include "solver/time/variants.hpp"
-#include "timing/graph/iteration.hpp"
+#include "solver/time/rivals.hpp"
+#include "solver/time/time_search.hpp"
 
-namespace podfit {
+namespace podfit::detail::solver {
 namespace {
 
-using namespace detail;
-using namespace detail::solver;
+/// One for each effort, which runs those up to its own. An endless search repeats the last.
+using Passes = std::array<TimePass, 4>;
 
-/// The size of one pass.
-struct TimePass {
-  Effort effort;       ///< of the search for each candidate
-  int boosts;          ///< times that the weights of the kinds are tried anew
-  int spreads;         ///< limits on the tasks in a Pod
-  std::size_t starts;  ///< the best candidates, which are refined
-  int sweeps;          ///< for each of those
-};
+constexpr Passes kPassesToLimit = {{{Effort::kFast, 0, 2, 100, true},
+                                    {Effort::kFast, 0, 4, 100, true},
+                                    {Effort::kNormal, 4, 24, 600, true},
+                                    {Effort::kBest, 8, 96, 2000, true}}};
+constexpr Passes kPassesForTime = {{{Effort::kFast, 0, 2, 100},
+                                    {Effort::kFast, 2, 4, 100},
+                                    {Effort::kNormal, 8, 36, 600, true},
+                                    {Effort::kBest, 12, 96, 2000, true}}};
 
-constexpr std::size_t kMostLeaders = 8;
-
-/// An effort runs the passes up to its own. A search that ends by the clock repeats the last.
-constexpr TimePass kTimePasses[] = {{Effort::kFast, 1, 1, 1, 4},
-                                    {Effort::kFast, 1, 3, 3, 6},
-                                    {Effort::kNormal, 2, 6, 4, 24},
-                                    {Effort::kBest, 2, 8, kMostLeaders, 48}};
-
-constexpr Policy kOtherPolicies[] = {Policy::kBestFit,    Policy::kKueue,     Policy::kArnold,
-                                     Policy::kSlurmBlock, Policy::kSlurmTree, Policy::kFirstFit};
-
-constexpr std::int64_t kBoost = 6;
-constexpr std::int64_t kUsualWeight = 1 << 10;
-/// Stated traffic may have any number of names.
-constexpr std::size_t kMostKindsBoosted = 4;
-
-/// Twice the bytes must save this share of an iteration, since other tenants need the uplinks too.
-constexpr Nanoseconds kPercentForDoubling = 2;
-
-using KindWeights = std::vector<std::int64_t>;
-
-/// `time`, and a toll for each doubling from `least` to `cost`, in proportion for a part of one.
-Nanoseconds with_toll(Nanoseconds time, Cost cost, Cost least) {
-  for (Cost base = std::max<Cost>(least, 1); base < cost; base *= 2) {
-    const Nanoseconds toll = times_ratio(time, kPercentForDoubling, 100 - kPercentForDoubling) + 1;
-    time = saturating_add(time, times_ratio(toll, std::min(cost - base, base), base));
-  }
-  return time;
-}
-
-struct TimedPlacement {
-  Placement placement;
-  TimeEstimate estimate;
-  Cost cost = 0;
-  Nanoseconds burden = 0;  ///< the iteration, with the toll for its bytes
-};
-
-class TimeSearch {
+/// Goes on from the placement for bytes: first to one within the limit, and then to a quicker one.
+class TimedRun {
  public:
-  TimeSearch(Solver& solver, const Cluster& cluster, const Job& job, const TimeModel& model,
-             const SearchOptions& options, search::Budget& budget, PlaceResult& result,
-             const TimeEstimate& estimate)
-      : solver_(solver),
-        cluster_(cluster),
-        job_(job),
-        model_(model),
-        options_(options),
-        budget_(budget),
-        result_(result),
-        least_cost_(result.cost),
-        leaders_{{result.placement, estimate, result.cost, estimate.iteration}},
-        refiner_(cluster, job, model, options.rules, result.placement.ranks_per_node) {}
-
-  /// With no bytes on any uplink, there is nothing to gain.
-  [[nodiscard]] bool has_ended() const {
-    return budget_.has_ended() || leaders_.front().estimate.uplinks.empty();
+  /// `cluster` is as allocated.
+  TimedRun(const TimedRequest& request, const Cluster& cluster, const PlaceResult& for_bytes,
+           const search::SearchContext& context)
+      : request_(request),
+        context_(context),
+        stopwatch_(cluster, *request.job, request.model, for_bytes.placement.ranks_per_node),
+        fewest_{for_bytes.placement, for_bytes.cost, {}} {
+    const timing::RoutedIteration routed = stopwatch_.route(fewest_.placement);
+    fewest_.estimate = stopwatch_.estimate(routed);
+    least_ = stopwatch_.least_for_any(routed);
+    if (!stopwatch_.has_sure_bounds() || fewest_.time() > limit_beside(least_)) find_limit(false);
   }
 
-  void run_pass(int number) {
-    pass_ = kTimePasses[std::min<std::size_t>(number, std::size(kTimePasses) - 1)];
-    seed_ = child_seed(options_.seed, number);
-    if (number == 0) {
-      for (const Policy policy : kOtherPolicies) try_candidate(cluster_, job_, policy);
-    }
-    if (has_ended()) return;
-    try_spreads(reweighted(job_, best_weights()));
-    const std::vector<TimedPlacement> starts = leaders_;
-    for (std::size_t start = 0; start < std::min(pass_.starts, starts.size()); ++start) {
-      refine(starts[start], child_seed(seed_, start));
-    }
+  [[nodiscard]] ForBytes for_bytes() const {
+    ForBytes figures{fewest_.cost, fewest_.estimate.communication, fewest_.time()};
+    if (has_lost()) figures.lost_to = {rivals_[0].policy, rivals_[0].cost, rivals_[0].time()};
+    return figures;
+  }
+
+  [[nodiscard]] TimedPlacement run() {
+    if (is_for_time()) return quickened(has_lost() ? within_limit() : fewest_);
+    if (has_lost()) return within_limit();
+    if (search::is_endless(request_.options)) search_on_for_bytes();
+    return fewest_;
   }
 
  private:
-  [[nodiscard]] TimedPlacement timed(const Placement& placement) const {
-    const TimeEstimate estimate = estimate_time(cluster_, job_, placement, model_);
-    const Cost cost = evaluate(cluster_, job_, placement).traffic.cost;
-    return {placement, estimate, cost, with_toll(estimate.iteration, cost, least_cost_)};
+  [[nodiscard]] bool is_for_time() const { return request_.objective == Objective::kTime; }
+  [[nodiscard]] Nanoseconds limit() const { return limit_beside(rivals_.front().time()); }
+  [[nodiscard]] bool has_lost() const { return !rivals_.empty() && fewest_.time() > limit(); }
+  [[nodiscard]] int last_pass() const {
+    return static_cast<int>(*search::with_an_end(request_.options).effort);
   }
 
-  /// Starts from what a nanosecond of each kind adds to the iteration. Then gives more weight to
-  /// one kind at a time, where that leads to a lighter burden.
-  KindWeights best_weights() {
-    const TimeEstimate estimate = leaders_.front().estimate;
-    KindWeights best;
-    for (const KindTime& kind : estimate.kinds) {
-      const Nanoseconds unit = std::max<Nanoseconds>(kind.time / kUsualWeight, 1);
-      best.push_back(std::clamp<std::int64_t>(kind.exposed / unit, 1, kUsualWeight * kUsualWeight));
-    }
-    Nanoseconds lightest = try_weights(best);
-    for (int turn = 0; turn < pass_.boosts; ++turn) {
-      const KindWeights base = best;
-      for (const int kind : longest_kinds(estimate)) {
-        KindWeights weights = base;
-        weights[kind] *= kBoost;
-        const Nanoseconds burden = try_weights(weights);
-        if (burden < lightest) std::tie(lightest, best) = std::pair(burden, std::move(weights));
-      }
-    }
-    return best;
+  void find_limit(bool wants_all) {
+    if (context_.budget.is_cancelled()) return;
+    rivals_ = find_rivals(request_, stopwatch_, fewest_, wants_all, context_);
   }
 
-  /// Of those that wait for the network between nodes.
-  [[nodiscard]] static std::vector<int> longest_kinds(const TimeEstimate& estimate) {
-    std::vector<int> kinds;
-    for (int kind = 0; kind < std::ssize(estimate.kinds); ++kind) {
-      if (estimate.kinds[kind].limit != LinkType::kScaleUp) kinds.push_back(kind);
-    }
-    std::ranges::stable_sort(kinds, std::greater{},
-                             [&](int kind) { return estimate.kinds[kind].exposed; });
-    kinds.resize(std::min(kinds.size(), kMostKindsBoosted));
-    return kinds;
+  [[nodiscard]] TimedPlacement timed(Placement placement, Cost cost) const {
+    TimeEstimate estimate = stopwatch_.estimate(stopwatch_.route(placement));
+    return {std::move(placement), cost, std::move(estimate)};
   }
 
-  Nanoseconds try_weights(const KindWeights& weights) {
-    return has_ended() ? kMaxCost : try_candidate(cluster_, reweighted(job_, weights));
-  }
-
-  /// From the thinnest spread that fits, up towards the fullest Pod of the best placement.
-  void try_spreads(const Job& job) {
-    if (!options_.rules.nodes.empty()) return;  // They are wholly free, whatever a cluster says.
-    const Placement& placement = result_.placement;
-    const int size = placement.ranks_per_node;
-    std::vector<int> tasks_in(cluster_.pods().size());
-    for (const NodeId id : placement.nodes) ++tasks_in[id.pod];
-    const int most = std::ranges::max(tasks_in);
-    const int least = thinnest_spread(cluster_, placement.nodes.front().pod, size,
-                                      static_cast<int>(placement.nodes.size()));
-    const int count = std::min(pass_.spreads, most - least);
-    for (int step = 0; step < count && !has_ended(); ++step) {
-      const int cap = least + (most - least) * (2 * step + 1) / (2 * count + 1);
-      try_candidate(thinned(cluster_, size, cap), job);
-    }
-  }
-
-  /// Returns the candidate's burden, or `kMaxCost` if there is none.
-  Nanoseconds try_candidate(const Cluster& cluster, const Job& job,
-                            Policy policy = Policy::kSearch) {
-    if (has_ended()) return kMaxCost;
-    SearchOptions options{.policy = policy,
-                          .effort = pass_.effort,
-                          .backend = options_.backend,
-                          .seed = seed_,
-                          .cancel = options_.cancel,
-                          .rules = options_.rules,
-                          .deadline = options_.deadline};
-    if (options_.time_limit) {
-      options.time_limit = std::max(*options_.time_limit - budget_.seconds(), 0.0);
-    }
+  /// The warm start, if it is feasible and keeps the rules.
+  [[nodiscard]] std::optional<TimedPlacement> sound_start() const {
+    const SearchOptions& options = request_.options;
+    if (!options.start || options.in_order) return std::nullopt;
+    const Cluster& cluster = stopwatch_.network().cluster();
+    const Placement start{options.start->ranks_per_node, options.start->nodes};
     try {
-      const PlaceResult found = solver_.place(cluster, job, options);
-      if (budget_.is_interrupted()) return kMaxCost;
-      budget_.count(0, found.report.iterations);
-      return end_round(timed(found.placement));
-    } catch (const NoFitError&) {
-      return kMaxCost;
-    } catch (const GpuNamesError&) {
-      throw;
+      const Cost cost = evaluate(cluster, *request_.job, start).traffic.cost;
+      if (broken_rules(cluster, *request_.job, options.rules, start).empty())
+        return timed(start, cost);
     } catch (const InputError&) {
-      return kMaxCost;  // The first search took the inputs, so it is this policy that cannot.
+      return std::nullopt;  // It was only a hint.
+    }
+    return std::nullopt;
+  }
+
+  /// It does all that each lower effort would, so more effort never costs more.
+  [[nodiscard]] TimedPlacement within_limit() const {
+    const std::optional<TimedPlacement> start = sound_start();
+    const TimedPlacement& quickest = rivals_.front();
+    const bool has_start = start && start->time() <= limit();
+    CheapestWithin goal(limit(), fewest_.cost, has_start ? *start : quickest);
+    TimeSearch search(request_, stopwatch_, fewest_.placement, goal, context_);
+    for (const Rival& rival : rivals_) search.enter(rival);
+    for (int pass = 0; pass < last_pass(); ++pass) {
+      const std::optional<TimedPlacement> lower = search.for_bytes(static_cast<Effort>(pass));
+      if (lower && lower->time() > limit()) search.run_pass(kPassesToLimit[pass], *lower);
+    }
+    search.run_pass(kPassesToLimit[last_pass()], fewest_);
+    if (!is_for_time()) run_endless_passes(kPassesToLimit, search, goal);
+    return goal.best();
+  }
+
+  [[nodiscard]] TimedPlacement quickened(TimedPlacement balanced) const {
+    WorthItsBytes goal(least_, fewest_.cost, std::move(balanced));
+    if (goal.is_reached() || goal.best().estimate.uplinks.empty()) return goal.best();
+    TimeSearch search(request_, stopwatch_, fewest_.placement, goal, context_);
+    for (const Rival& rival : rivals_) search.enter(rival);
+    for (int pass = 0; pass <= last_pass(); ++pass)
+      search.run_pass(kPassesForTime[pass], TimedPlacement(goal.best()));
+    run_endless_passes(kPassesForTime, search, goal);
+    return goal.best();
+  }
+
+  void run_endless_passes(const Passes& passes, TimeSearch& search, const TimeGoal& goal) const {
+    if (!search::is_endless(request_.options)) return;
+    for (std::size_t pass = last_pass() + 1; !search.has_ended(); ++pass) {
+      const std::int64_t rounds_left = context_.budget.rounds_left();
+      search.run_pass(passes[std::min(pass, passes.size() - 1)], TimedPlacement(goal.best()));
+      if (context_.budget.rounds_left() == rounds_left) return;  // It found nothing to try.
     }
   }
 
-  /// It goes on from each sweep's result, since one that is slower may lead to one that is quicker.
-  void refine(TimedPlacement current, std::uint64_t seed) {
-    for (int sweep = 0; sweep < pass_.sweeps && !has_ended(); ++sweep) {
-      const Placement moved = refiner_.sweep(current.placement, current.estimate, sweep, seed,
-                                             [&] { return budget_.is_interrupted(); });
-      if (budget_.is_interrupted()) return;
-      if (moved != current.placement) current = timed(moved);
-      end_round(current);
+  /// Spends what is left of an endless search, and takes the result if that is within the limit
+  /// too.
+  void search_on_for_bytes() {
+    search::Budget& budget = context_.budget;
+    if (budget.has_ended() || fewest_.cost == 0) return;
+    find_limit(true);  // Now, since a cancelled search has a result too.
+    if (budget.has_ended() || rivals_.empty()) return;
+    PlaceRequest rest = request_;
+    rest.options.rounds =
+        request_.options.rounds ? std::optional(budget.rounds_left()) : std::nullopt;
+    rest.options.time_limit = budget.seconds_left();
+    std::int64_t counted = 0;
+    if (rest.options.on_progress) {
+      rest.options.on_progress = [&](const Progress& progress) {
+        budget.count(progress.rounds - std::exchange(counted, progress.rounds), 0);
+        budget.report(std::min(progress.cost, fewest_.cost));
+      };
     }
+    search::Budget own(rest.options);
+    SearchReport work;
+    PlaceResult found = answer(rest, {context_.kernels, context_.pool, own});
+    own.describe(work);
+    budget.count(work.rounds - counted, work.iterations);
+    if (work.rounds == 0 || found.cost >= fewest_.cost) return;
+    TimedPlacement cheaper = timed(std::move(found.placement), found.cost);
+    if (cheaper.time() <= limit()) fewest_ = std::move(cheaper);
   }
 
-  Nanoseconds end_round(const TimedPlacement& found) {
-    if (broken_rules(cluster_, job_, options_.rules, found.placement).empty()) enter(found);
-    budget_.count(1, 0);
-    budget_.report(result_.cost);
-    return found.burden;
-  }
-
-  /// The cost breaks a tie for first place.
-  void enter(const TimedPlacement& found) {
-    const auto place =
-        std::ranges::lower_bound(leaders_, found.burden, {}, &TimedPlacement::burden);
-    const bool is_tie = place != leaders_.end() && place->burden == found.burden;
-    if (place == leaders_.begin()) {
-      if (is_tie && found.cost >= result_.cost) return;
-      if (is_tie) *place = found;
-      result_.placement = found.placement;
-      result_.cost = found.cost;
-    }
-    if (is_tie) return;
-    leaders_.insert(place, found);
-    leaders_.resize(std::min(leaders_.size(), kMostLeaders));
-  }
-
-  Solver& solver_;
-  const Cluster& cluster_;
-  const Job& job_;
-  const TimeModel& model_;
-  const SearchOptions& options_;
-  search::Budget& budget_;
-  PlaceResult& result_;                  ///< always that of the first leader
-  Cost least_cost_;                      ///< what the search for bytes gave
-  std::vector<TimedPlacement> leaders_;  ///< by rising burden, no two with the same
-  Refiner refiner_;
-  TimePass pass_ = kTimePasses[0];
-  std::uint64_t seed_ = 0;
+  const TimedRequest& request_;
+  const search::SearchContext& context_;
+  Stopwatch stopwatch_;
+  TimedPlacement fewest_;
+  Nanoseconds least_ = 0;      ///< for any placement
+  std::vector<Rival> rivals_;  ///< the quickest first; none where they do not matter
 };
+
+TimedResult run_timed(Solver& solver, TimedRequest request) {
+  const std::array<Request, 1> alone = {std::move(request)};
+  return solver.run(alone).front().get<TimedResult>();
+}
 
 }  // namespace
 
+void check(const TimedRequest& request) {
+  if (request.objective == Objective::kBytes)
+    throw InputError("a timed request needs the objective 'balanced' or 'time'");
+  check_policy_for_time(request.options.policy);
+  timing::check_figures(request.model);
+  check(static_cast<const PlaceRequest&>(request));
+}
+
+TimedResult answer(const TimedRequest& request, const search::SearchContext& context) {
+  const auto& options = request.options;
+  PlaceResult result =
+      answer(PlaceRequest{request.cluster, request.job, search::with_an_end(options)}, context);
+  std::optional<Cluster> allocated;
+  if (!options.rules.nodes.empty()) allocated = as_allocated(*request.cluster, options.rules);
+  TimedRun timed(request, allocated ? *allocated : *request.cluster, result, context);
+  TimedPlacement chosen = timed.run();
+  result.placement = std::move(chosen.placement);
+  result.cost = chosen.cost;
+  check_obeys(*request.cluster, *request.job, options.rules, result.placement);
+  return {std::move(result), timed.for_bytes()};
+}
+
+}  // namespace podfit::detail::solver
+
+namespace podfit {
+
+TimedResult place_balanced(Solver& solver, const Cluster& cluster, const Job& job,
+                           const TimeModel& model, const SearchOptions& options) {
+  return detail::solver::run_timed(solver,
+                                   {{&cluster, &job, options}, model, Objective::kBalanced});
+}
+
 TimedResult place_for_time(Solver& solver, const Cluster& cluster, const Job& job,
                            const TimeModel& model, const SearchOptions& options) {
-  search::Budget budget(options);
-  check_policy_for_time(options.policy);
-  timing::check_figures(model);
-  const SearchOptions for_bytes = search::with_an_end(options);
-  PlaceResult result = solver.place(cluster, job, for_bytes);
-  SearchReport& report = result.report;
-  budget.count(report.rounds, report.iterations);
-  budget.leave_out(std::chrono::duration_cast<search::Budget::Clock::duration>(
-      std::chrono::duration<double, std::milli>(report.startup_ms)));
-
-  const Cluster allocated = narrowed_to(as_allocated(cluster, options.rules),
-                                        pools_holding(cluster, result.placement.nodes).front());
-  const TimeEstimate estimate = estimate_time(allocated, job, result.placement, model);
-  const ForBytes start{result.cost, estimate.communication};
-  if (!budget.has_ended()) {
-    TimeSearch search(solver, allocated, job, model, options, budget, result, estimate);
-    const int last_pass = static_cast<int>(*for_bytes.effort);
-    for (int pass = 0; (search::is_endless(options) || pass <= last_pass) && !search.has_ended();
-         ++pass) {
-      search.run_pass(pass);
-    }
-  }
-  budget.describe(report);
-  return {std::move(result), start};
+  return detail::solver::run_timed(solver, {{&cluster, &job, options}, model, Objective::kTime});
 }
 
 }  // namespace podfit

@@ -1,9 +1,11 @@
 #include "solver/time/refiner.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "core/random.hpp"
+#include "core/saturating.hpp"
 #include "core/sequences.hpp"
 #include "graph/topology.hpp"
 #include "solver/time/link_penalty.hpp"
@@ -13,9 +15,8 @@ namespace {
 
 constexpr int kTrialsForEachClump = 24;
 constexpr int kFewestTrials = 1024;
-/// In `LinkPenalty::work`. It bounds a sweep of a huge job, or of one whose every move touches it
-/// all.
-constexpr std::int64_t kMostSweepWork = 1 << 22;
+/// For each Pod, the work of moves after which the heat is measured anew.
+constexpr std::int64_t kWorkBetweenSurveys = 32;
 constexpr int kTrialsBetweenLooks = 64;
 
 /// Tries moves of clumps: into room in another Pod, or in exchange for one of the same size.
@@ -39,7 +40,7 @@ class Mover {
   [[nodiscard]] int size() const { return static_cast<int>(clumps_.size()); }
 
   void try_a_move(Random& random) {
-    const int clump = random.below(size());
+    const int clump = random.one_in(4) ? random.below(size()) : draw_hot_clump(random);
     const int from = pod_of(clump);
     const int to = draw_pod(clump, random);
     const int tier = allowed_.tier();
@@ -58,6 +59,22 @@ class Mover {
   }
 
   [[nodiscard]] int pod_of(int clump) const { return nodes_[clumps_[clump].front()].pod; }
+
+  /// From a Pod that is drawn by its heat, since only moves there can relieve the busiest links.
+  int draw_hot_clump(Random& random) {
+    if (penalty_.work() >= next_survey_) {
+      heat_below_.clear();
+      for (int pod = 0; pod < std::ssize(clumps_in_); ++pod)
+        heat_below_.push_back(clumps_in_[pod].empty() ? 0 : penalty_.heat(pod));
+      std::partial_sum(heat_below_.begin(), heat_below_.end(), heat_below_.begin());
+      next_survey_ = penalty_.work() + (kWorkBetweenSurveys * std::ssize(clumps_in_));
+    }
+    constexpr int kSteps = 1 << 30;
+    const std::int64_t drawn = times_ratio(heat_below_.back(), random.below(kSteps), kSteps);
+    const auto pod = std::ranges::upper_bound(heat_below_, drawn) - heat_below_.begin();
+    const bool has_clump = pod < std::ssize(clumps_in_) && !clumps_in_[pod].empty();
+    return has_clump ? draw(clumps_in_[pod], random) : random.below(size());
+  }
 
   /// Mostly the Pod of a task that the clump talks to; otherwise any under the same parent.
   int draw_pod(int clump, Random& random) const {
@@ -138,6 +155,8 @@ class Mover {
   std::vector<std::vector<int>> vacancies_;  ///< by Pod, as are the next two
   std::vector<std::vector<int>> clumps_in_;
   std::vector<int> tasks_in_;
+  std::vector<std::int64_t> heat_below_;  ///< of the Pods up to each
+  std::int64_t next_survey_ = 0;
   int pods_used_ = 0;
   // Of the present move.
   std::vector<int> tasks_;
@@ -146,27 +165,28 @@ class Mover {
 
 }  // namespace
 
-Refiner::Refiner(const Cluster& cluster, const Job& job, const TimeModel& model, const Rules& rules,
-                 int ranks_per_task)
-    : network_(cluster, model.hardware),
+Refiner::Refiner(const Cluster& cluster, const Job& job, const Hardware& hardware,
+                 const Rules& rules, int ranks_per_task)
+    : network_(cluster, hardware),
       traffic_(job, ranks_per_task),
       allowed_(network_, job, rules, ranks_per_task) {}
 
-Placement Refiner::sweep(Placement placement, const TimeEstimate& estimate, int number,
-                         std::uint64_t seed, const std::function<bool()>& must_stop) const {
+Placement Refiner::sweep(Placement placement, const TimeEstimate& estimate, const Sweep& plan,
+                         const std::function<bool()>& must_stop) const {
   const auto shares = transformed(estimate.kinds, [&](const KindTime& kind) {
     return LinkPenalty::Share{kind.time, kind.exposed};
   });
   // Whole heavy groups first, then single tasks; and powers of 4, 8 and 16 in turn.
-  const TaskTraffic* heavy = number % 2 == 0 ? &traffic_ : nullptr;
-  LinkPenalty penalty(network_, traffic_, placement, shares, 2 + number / 2 % 3);
+  const TaskTraffic* heavy = plan.number % 2 == 0 ? &traffic_ : nullptr;
+  LinkPenalty penalty(network_, traffic_, placement, shares, 2 + plan.number / 2 % 3,
+                      times_ratio(estimate.iteration, plan.price, 1000));
   Mover mover(network_.cluster(), traffic_, allowed_, allowed_.clumps(placement, heavy), placement,
               penalty);
   if (mover.size() == 0) return placement;
 
-  Random random(child_seed(seed, number));
+  Random random(child_seed(plan.seed, plan.number));
   const int trials = std::max(kFewestTrials, kTrialsForEachClump * mover.size());
-  for (int trial = 0; trial < trials && penalty.work() < kMostSweepWork; ++trial) {
+  for (int trial = 0; trial < trials && penalty.work() < plan.work; ++trial) {
     if (trial % kTrialsBetweenLooks == 0 && must_stop()) break;
     mover.try_a_move(random);
   }

@@ -1,40 +1,12 @@
-#include "solver/time/variants.hpp"
+#include "solver/time/spreads.hpp"
 
 #include <algorithm>
 #include <ranges>
-#include <type_traits>
 #include <utility>
-#include <variant>
 
-#include "core/kinds.hpp"
 #include "core/sequences.hpp"
 
 namespace podfit::detail::solver {
-
-Job reweighted(const Job& job, std::span<const std::int64_t> weights) {
-  __extension__ using Product = __int128;
-  const std::int64_t largest = std::ranges::max(weights);
-  Job changed{job.ranks, job.ranks_per_node};
-  const std::int64_t* weight = weights.data();
-  // Rounding up keeps every pair that talks.
-  const auto scale = [&](Bytes& bytes) {
-    bytes = static_cast<Bytes>((Product{bytes} * *weight + largest - 1) / largest);
-  };
-  const auto scale_all = [&]<typename Shape>(Shape& shape) {
-    if constexpr (std::is_same_v<Shape, Flows>) {
-      for (Flow& flow : shape) scale(flow.bytes);
-    } else {
-      scale(shape.bytes);
-    }
-  };
-  for (const Kind& kind : kinds_of(job)) {
-    for (const Traffic* entry : kind.entries) {
-      std::visit(scale_all, changed.traffic.emplace_back(*entry).shape);
-    }
-    ++weight;
-  }
-  return changed;
-}
 
 Cluster thinned(const Cluster& cluster, int ranks_per_task, int most_tasks) {
   std::vector<Pod> pods = cluster.pods();

@@ -33,6 +33,21 @@ TEST(Calls, EachReplyOfABatchIsWhatItsCallGetsAlone) {
   EXPECT_EQ(*replies[2].placement(), *run(solver, plain).placement());
 }
 
+TEST(Calls, OnlyAModelJobIsBalancedByDefault) {
+  const auto cluster = std::make_shared<Cluster>(
+      read_cluster(PODFIT_SOURCE_DIR "/data/clusters/half-occupied.json"));
+  const Call model = place_call(
+      cluster, SharedJob(read_job_spec(PODFIT_SOURCE_DIR "/data/jobs/deepseek-v3.json")));
+  const Call stated = place_call(mixed_cluster(), stated_job());
+  Solver solver(2);
+
+  const std::vector<Reply> replies = run_calls(solver, {&model, &stated});
+
+  EXPECT_TRUE(replies[0].for_bytes);
+  EXPECT_EQ(std::get<PlaceResult>(replies[0]).placement, *run(solver, model).placement());
+  EXPECT_FALSE(replies[1].for_bytes);
+}
+
 TEST(Calls, AWrongCostIsNeverWritten) {
   const Call call = place_call(mixed_cluster(), stated_job());
   Solver solver(1);

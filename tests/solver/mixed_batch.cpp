@@ -27,6 +27,10 @@ Answer alone(Solver& solver, const RepairRequest& request) {
   return solver.repair(*request.cluster, *request.job, *request.breakdown, request.options);
 }
 
+Answer alone(Solver& solver, const TimedRequest& request) {
+  return place_balanced(solver, *request.cluster, *request.job, request.model, request.options);
+}
+
 Answer alone_on_cpu(const Request& request) {
   Solver solver(1);
   const auto run = [&](auto copy) {
@@ -113,7 +117,8 @@ Request MixedBatch::draw(int number, SearchOptions options) {
       options.starts = -1;
       break;
     default:
-      break;
+      if (number % 2 == 0) break;
+      return TimedRequest{{&problem.cluster, &problem.job, options}, {{.scale_out_rate = 0.01}}};
   }
   return PlaceRequest{&problem.cluster, &problem.job, options};
 }
@@ -135,7 +140,13 @@ int MixedBatch::expect_as_alone(std::span<const Answer> answers, Backend backend
   for (std::size_t number = 0; number < answers.size(); ++number) {
     SCOPED_TRACE(number);
     const Answer expected = alone_on_cpu(requests_[number]);
-    const auto compare = [&](const auto& result) { return expect_same(result, expected); };
+    const auto compare = [&]<typename Result>(const Result& result) {
+      if constexpr (std::is_same_v<Result, TimedResult>) {
+        return expect_same(result.placed, expected.get<TimedResult>().placed);
+      } else {
+        return expect_same(result, expected);
+      }
+    };
     if (std::visit(compare, answers[number]) == backend) ++finished;
   }
   return finished;

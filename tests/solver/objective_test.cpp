@@ -169,7 +169,7 @@ TEST(PlaceBalanced, IsForBytesUnlessABaselineIsOnePercentQuicker) {
     EXPECT_LE(time_of(balanced), quickest + quickest / 100);
     EXPECT_EQ(balanced.cost, evaluate(allocated, job, balanced.placement).traffic.cost);
     EXPECT_EQ(start.iteration, time_of(fewest));
-    if (time_of(fewest) < quickest + quickest / 100) {
+    if (time_of(fewest) == quickest || time_of(fewest) < quickest + quickest / 100) {
       EXPECT_EQ(balanced.placement, fewest.placement);
     } else {
       ++trades;

@@ -212,6 +212,25 @@ TEST_F(TimeCommands, APoorTradeIsDeclined) {
               HasSubstr("that is worth its bytes"));
 }
 
+TEST_F(TimeCommands, TheDefaultSaysWhichBaselineItGaveUpBytesFor) {
+  const std::string place =
+      "place --cluster data/clusters/half-occupied.json --model Mixtral-8x22B --ranks 1024 --pp 8 "
+      "--ep 8 --global-batch 1024 --seq-len 4096 --oversubscription 60";
+  const auto seconds = [](const JsonValue& object) {
+    return object.at("iteration_seconds").number();
+  };
+  const JsonDocument placed = json_of(place);
+  const JsonValue lost_to = placed.root().at("for_bytes").at("lost_to");
+  const std::string policy(lost_to.at("policy").string());
+  EXPECT_EQ(placed.root().at("objective").string(), "balanced");
+  EXPECT_EQ(seconds(json_of(place + " --policy " + policy).root().at("time_estimate")),
+            seconds(lost_to));
+  EXPECT_LE(seconds(placed.root().at("time_estimate")), 1.01 * seconds(lost_to));
+  EXPECT_GT(seconds(json_of(place + " --objective bytes").root().at("time_estimate")),
+            1.01 * seconds(lost_to));
+  EXPECT_THAT(output_of(place), HasSubstr("slower than " + policy));
+}
+
 TEST_F(TimeCommands, EvaluateAgreesWithAPlacementForTime) {
   const std::string inputs =
       " --cluster data/clusters/half-occupied.json --model Mixtral-8x22B --ranks 1024 --pp 8 "

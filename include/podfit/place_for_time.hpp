@@ -40,9 +40,9 @@ struct TimedResult {
 /// placement under the same rules. It is what `place` gives, unless that is slower; then it is the
 /// cheapest that was found within the limit.
 ///
-/// The baselines count no rounds, and only `cancel` cuts them short. Each later candidate is a
-/// round, so a timed search can be replayed. Throws as `place` does, and InputError for any policy
-/// but `kSearch`.
+/// Timing the baselines is a round, as is each later candidate. So a timed search can be replayed,
+/// and one that a limit ends before that round is for bytes. Throws as `place` does, and InputError
+/// for any policy but `kSearch`.
 [[nodiscard]] TimedResult place_balanced(Solver& solver, const Cluster& cluster, const Job& job,
                                          const TimeModel& model, const SearchOptions& options = {});
 

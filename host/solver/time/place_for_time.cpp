@@ -63,9 +63,14 @@ class TimedRun {
     return static_cast<int>(*search::with_an_end(request_.options).effort);
   }
 
+  /// Like any round, it is dropped if the budget cuts it short.
   void find_limit(bool wants_all) {
-    if (context_.budget.is_cancelled()) return;
-    rivals_ = find_rivals(request_, stopwatch_, fewest_, wants_all, context_);
+    search::Budget& budget = context_.budget;
+    if (budget.has_ended()) return;
+    std::vector<Rival> found = find_rivals(request_, stopwatch_, fewest_, wants_all, context_);
+    if (budget.is_interrupted()) return;
+    rivals_ = std::move(found);
+    budget.count(1, 0);
   }
 
   [[nodiscard]] TimedPlacement timed(Placement placement, Cost cost) const {

@@ -23,20 +23,22 @@ constexpr std::array kBaselines = {Policy::kKueue,   Policy::kSlurmTree, Policy:
 std::vector<std::optional<PlaceResult>> place_baselines(const PlaceRequest& request,
                                                         const search::SearchContext& context) {
   const auto& [cluster, job, given] = request;
-  const SearchOptions unlimited{.effort = given.effort,
-                                .seed = given.seed,
-                                .starts = given.starts,
-                                .cancel = given.cancel,
-                                .rules = given.rules,
-                                .in_order = given.in_order};
-  search::Budget budget(unlimited);
+  const SearchOptions own{.effort = given.effort,
+                          .seed = given.seed,
+                          .time_limit = context.budget.seconds_left(),
+                          .starts = given.starts,
+                          .cancel = given.cancel,
+                          .rules = given.rules,
+                          .deadline = given.deadline,
+                          .in_order = given.in_order};
+  search::Budget budget(own);
   const search::SearchContext for_floor{context.kernels, context.pool, budget, true};
   if (with_job_rules(*job, given.rules).empty() && !given.in_order && !cluster->has_unlike_nodes())
     return search::apply_baselines(*cluster, *job, kBaselines, for_floor);
 
   return transformed(kBaselines, [&](Policy policy) -> std::optional<PlaceResult> {
-    if (budget.is_cancelled()) return std::nullopt;
-    PlaceRequest by_policy{cluster, job, unlimited};
+    if (budget.is_interrupted()) return std::nullopt;
+    PlaceRequest by_policy{cluster, job, own};
     by_policy.options.policy = policy;
     try {
       return answer(by_policy, for_floor);
@@ -71,7 +73,7 @@ std::vector<Rival> find_rivals(const PlaceRequest& request, const Stopwatch& sto
   std::vector<std::optional<timing::RoutedIteration>> put_off(count);
   std::atomic<bool> is_wanted = wants_all;
   context.pool.for_each(count, [&](int number, int /*worker*/) {
-    if (context.budget.is_cancelled()) return;
+    if (context.budget.is_interrupted()) return;
     if (rivals[number].placement == own.placement) {
       rivals[number].estimate = own.estimate;
       return;
@@ -85,7 +87,7 @@ std::vector<Rival> find_rivals(const PlaceRequest& request, const Stopwatch& sto
     rivals[number].estimate = stopwatch.estimate(routed);
     if (own.time() > limit_beside(rivals[number].time())) is_wanted = true;
   });
-  if (!is_wanted || context.budget.is_cancelled()) return {};
+  if (!is_wanted || context.budget.is_interrupted()) return {};
   context.pool.for_each(count, [&](int number, int /*worker*/) {
     if (put_off[number]) rivals[number].estimate = stopwatch.estimate(*put_off[number]);
   });

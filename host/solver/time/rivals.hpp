@@ -17,8 +17,8 @@ struct Rival : TimedPlacement {
 };
 
 /// The baselines' placements of the request's job, each once and the quickest first.
-/// None if `own` is within the limit beside them all and `wants_all` is false, or once the request
-/// is cancelled. It counts no rounds and takes no notice of the clock.
+/// None if `own` is within the limit beside them all and `wants_all` is false, or once the search
+/// is interrupted.
 [[nodiscard]] std::vector<Rival> find_rivals(const PlaceRequest& request,
                                              const Stopwatch& stopwatch, const TimedPlacement& own,
                                              bool wants_all, const search::SearchContext& context);

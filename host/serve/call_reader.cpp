@@ -72,6 +72,7 @@ PendingCall CallReader::read_one_job(CallKind kind, const formats::JsonValue& re
   }
   const Job& settled = call.jobs.front().settled->job;
   sizes_.admit(settled, call.options);
+  sizes_.admit_iteration(*call.jobs.front().settled);
   if (kind == CallKind::kPlace) sizes_.admit_descent(*cluster, *call.jobs.front().settled);
   if (const auto start = request.find("start")) {
     call.options.search.start = formats::read_placement(*start, *cluster, settled.ranks_per_node);
@@ -93,6 +94,7 @@ PendingCall CallReader::read_joint(const formats::JsonValue& request) {
     const SharedJob job(formats::read_job_spec(entry.at("job")));
     const auto settled = job.settle(survey->cluster.usual_node_size());
     sizes_.admit(settled->job, options);
+    sizes_.admit_iteration(*settled);
     sizes_.admit_descent(survey->cluster, *settled);
     sizes_.admit_search(survey->cluster);
     const auto rules = entry.find("rules");

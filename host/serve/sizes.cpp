@@ -13,6 +13,8 @@
 #include "formats/clusters/yaml.hpp"
 #include "formats/text_file.hpp"
 #include "graph/task_graph.hpp"
+#include "model/layout.hpp"
+#include "model/stages.hpp"
 #include "podfit/limits.hpp"
 #include "serve/refusal.hpp"
 
@@ -30,6 +32,7 @@ constexpr std::int64_t kSearchesPerBody = 64;
 /// A clique that is not listed takes no more time and memory than so many pairs.
 constexpr std::int64_t kPairsPerTaskInClique = 4;
 constexpr std::int64_t kMostOverlappedKinds = 256;
+constexpr std::int64_t kMostPassesInGraph = 1 << 20;
 constexpr std::int64_t kMostStarts = 1 << 14;  // what `Effort::kMax` takes
 constexpr std::int64_t kMostCells = 1 << 20;   // what `cpu::lazy_descent` takes if costs fall
 
@@ -45,6 +48,8 @@ constexpr std::int64_t kBytesPerBid = 96;  // in a `cpu::MoveBook`
 constexpr std::int64_t kBytesPerLane = 128;
 constexpr std::int64_t kBytesPerCell = 8;  // in the table of `cpu::table_descent`
 constexpr std::int64_t kBytesPerItemAndPlace = 24;
+constexpr std::int64_t kBytesPerStep = 160;  // of an iteration's graph
+constexpr std::int64_t kBytesPerWait = 16;   // of one step for another
 constexpr std::int64_t kBytesPerAnswer = 4 << 10;
 constexpr std::int64_t kBytesPerAnswerEntry = 32;  // beside its name
 constexpr std::int64_t kExpansionCopies = 3;
@@ -203,6 +208,16 @@ std::int64_t bids_of_meshes(const Job& job, std::int64_t room) {
   return bids;
 }
 
+/// No fewer than the graphs list, which stand for a long iteration with two shortened runs.
+std::int64_t most_passes_of(const ModelJob& job) {
+  constexpr std::int64_t kMicroBatchesPerStage = 16;
+  constexpr std::int64_t kMoreMicroBatches = 48;
+  const std::int64_t micro_batches =
+      std::min<std::int64_t>(job.global_batch / (model::dense_grid(job).dp.size * job.micro_batch),
+                             (kMicroBatchesPerStage * job.parallel.pp) + kMoreMicroBatches);
+  return 2 * micro_batches * model::chunk_count(job);
+}
+
 }  // namespace
 
 void SizeGuard::admit_names(std::int64_t names) {
@@ -282,6 +297,21 @@ void SizeGuard::admit(const Job& job, const CallOptions& options) {
   admit_answer(tasks + (std::ssize(job.traffic) + 1) * limits::kTiers, longest_name_);
   footprint_.use_in_search(kBytesPerSearch + kBytesPerTask * tasks +
                            kBytesPerMember * total.members + kBytesPerPair * total.pairs);
+}
+
+void SizeGuard::admit_iteration(const SettledJob& settled) {
+  const Job& job = settled.job;
+  // A stated step is in the job as well as in the graph.
+  std::int64_t steps = (2 * std::ssize(job.steps)) + std::ssize(job.traffic);
+  if (const auto* trained = std::get_if<ModelJob>(&settled.spec.job)) {
+    const std::int64_t passes = most_passes_of(*trained);
+    check_size(passes, kMostPassesInGraph, "passes through the pipeline's chunks");
+    steps += passes * (2 + std::ssize(kinds_of(job)));
+  }
+  std::int64_t waits = 0;
+  for (const Step& step : job.steps) waits += std::ssize(step.after);
+  steps_ += steps;
+  footprint_.use_in_search((kBytesPerStep * steps) + (kBytesPerWait * waits));
 }
 
 /// A task bids for each domain that holds a neighbour, and the bids of one Pod for one domain share

@@ -34,6 +34,8 @@ class SizeGuard {
   void admit(const Rules& rules, std::int64_t ranks);
   /// Before its graph is built. `ranks_per_node` must be settled.
   void admit(const Job& job, const CallOptions& options);
+  /// The graph on which the job's time is estimated.
+  void admit_iteration(const SettledJob& settled);
   /// The descent of `two-stage`, which every search runs too. The job has been admitted.
   void admit_descent(const Cluster& cluster, const SettledJob& settled);
   void admit(const AssignmentProblem& problem, const SearchOptions& options);
@@ -42,8 +44,10 @@ class SizeGuard {
 
   /// A search that reads this cluster, which it may share with others.
   void admit_search(const Cluster& cluster);
-  /// Nodes, ranks and pairs so far: a measure of the work that no cancellation cuts short.
-  [[nodiscard]] std::int64_t work() const { return searched_ + ranks_ + kept_ + pairs_ + flows_; }
+  /// Nodes, ranks, pairs and steps so far: a measure of the work that no cancellation cuts short.
+  [[nodiscard]] std::int64_t work() const {
+    return searched_ + ranks_ + kept_ + pairs_ + flows_ + steps_;
+  }
   /// The length of the answers that the footprint has room for.
   [[nodiscard]] std::int64_t answer_bytes() const { return answer_bytes_; }
 
@@ -62,6 +66,7 @@ class SizeGuard {
   std::int64_t pairs_ = 0;
   std::int64_t kept_ = 0;
   std::int64_t flows_ = 0;
+  std::int64_t steps_ = 0;
   std::int64_t searched_ = 0;
 };
 

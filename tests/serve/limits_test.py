@@ -86,6 +86,8 @@ class Limits(ServiceTest):
 
     def test_a_tiny_body_cannot_name_a_huge_problem(self):
         kinds = [{"name": f"k{n}", "edges": [[0, 1, 1]]} for n in range(257)]
+        many_chunks = {"model": "Mixtral-8x7B", "ranks": 2, "parallel": {"pp": 2, "vpp": 10000}}
+        many_chunks |= {"global_batch": 64, "seq_len": 4096}
         many_kinds = {"ranks": 2, "traffic": kinds}
         hosts = "n[1-2000]x[1-2000]"
         native = {"devices_per_node": 8, "pods": [{"name": "p", "nodes": hosts}]}
@@ -105,6 +107,7 @@ class Limits(ServiceTest):
                 ({"job": mesh(10000, entries=200)}, "pairs of tasks"),
                 ({"job": mesh(256, entries=129)}, "pairs of tasks"),
                 ({"options": {"starts": 10**6}}, "starts"),
+                ({"job": many_chunks}, "passes through"),
                 ({"job": many_kinds, "options": {"overlap": 0.5}}, "kinds of traffic"),
                 ({"options": {"time_limit": 61}}, "time limit"),
             ]:

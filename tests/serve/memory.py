@@ -58,6 +58,12 @@ def scattered(ranks, count, size=2):
     return {"ranks": ranks, "ranks_per_node": 1, "traffic": [entry]}
 
 
+def pipeline(stages, chunks, **keys):
+    sizes = {"pp": stages, "vpp": chunks, "tp": 2, "cp": 2, "ep": 8, "etp": 1}
+    batch = {"global_batch": 65536, "seq_len": 4096}
+    return {"model": "DeepSeek-V3", "ranks": 32 * stages, "parallel": sizes} | batch | keys
+
+
 def solve(items, places, **options):
     distances = [[int(row != column) for column in range(places)] for row in range(places)]
     edges = [[item, (item + 1) % items, 1] for item in range(items)]
@@ -93,6 +99,8 @@ def shapes():
         "clique": place(pods(512, 64), mesh(262144)),
         "cliques": place(pods(2048, 16), groups(262144, 512)),
         "model": place(pods(512, 64), {**LARGE["job"], "ranks": 65536, "global_batch": 65536}),
+        "passes": place(pods(64, 16), pipeline(32, 2, schedule="zero-bubble"), overlap=0.5),
+        "steps": place(pods(8, 8), ring(64) | {"steps": [{"send": 0}] + [{"seconds": 1}] * 200000}),
         "starts": place(LARGE["cluster"], LARGE["job"], starts=16384, time_limit=5),
         "max": place(pods(512, 16), ring(32768), effort="max", time_limit=5),
         "items": solve(65536, 32),

@@ -63,6 +63,7 @@ class Memory(ServiceTest):
                 "a file in it": {**SMALL, "cluster": "host,rack\n" + "a,b\n" * 20000},
                 "its nodes": wide(60000),
                 "their paths": {**SMALL, "cluster": deep},
+                "its graph": {**LARGE, "job": {**LARGE["job"], "global_batch": 1 << 20}},
                 "its pairs": {**LARGE, "job": mesh(256, entries=16)},
             }.items():
                 with self.subTest(name):

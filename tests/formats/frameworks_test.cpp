@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "podfit/files.hpp"
@@ -79,6 +80,45 @@ TEST(MegatronArguments, ComeFromAScriptThatIsNeverRun) {
   EXPECT_TRUE(job.model.layers[1].is_moe());
 }
 
+int context_size_after(const std::string& script) {
+  const std::string text = "CP=1; KIND=${1:-long}; N=4; NONE=\"\"\n" + script +
+                           "\ntorchrun pretrain_gpt.py --context-parallel-size $CP " +
+                           kMegatronSizes;
+  return configured(Framework::kMegatron, text, {{"ranks", "8"}}).parallel.cp;
+}
+
+TEST(MegatronArguments, FollowTheBranchesThatTheScriptDecides) {
+  const std::pair<std::string, int> cases[] = {
+      {R"(if [[ "$KIND" == "long" ]]; then CP=2; else CP=4; fi)", 2},
+      {"if [ $N -lt 4 ]\nthen CP=8\nelif [ $N -le 4 ]; then CP=4\nelse CP=2\nfi", 4},
+      {R"(if [ -f x ] || [ -z "$NONE" ]; then CP=2; fi)", 2},
+      {"if [ $N != 4 ]; then if [ $N = 4 ]; then CP=2; else CP=4; fi; fi", 1},
+      {"if [ $N = 5 ]; then torchrun pretrain_gpt.py --swiglu; fi", 1},
+      {"[ $KIND = short ] && CP=2", 1},
+      {"[ $KIND = short ] && CP=2 || CP=4", 4},
+      {"[ $KIND = long ] && CP=2 || CP=4", 2},
+      {"[ $N -gt 2 ] || {\n N=1; CP=2\n}", 1},
+      {"[ -d out ] || { echo none; exit 1; }; CP=2", 2}};
+  for (const auto& [script, size] : cases) EXPECT_EQ(context_size_after(script), size) << script;
+}
+
+TEST(MegatronArguments, KeepWhatABranchOnlyAddsTo) {
+  const ModelJob job = with_arguments(R"(--lr 1
+    A="--context-parallel-size 2"; if [ -f x ]; then A="$A --log-interval 1"; fi
+    --data-path 0.5 $DATA $A)");
+  EXPECT_EQ(job.parallel.cp, 2);
+}
+
+TEST(MegatronArguments, RefuseTheBranchesThatOnlyAShellDecides) {
+  for (const std::string script :
+       {"[ -f x ] && CP=2", "if [ $UNSET = 1 ]; then CP=2; fi", "[[ $KIND == l* ]] && CP=2",
+        "if [ $N = 4 ] && grep a b; then CP=2; fi", "[ -f x ] && N=5\n[ $N = 4 ] && CP=2"}) {
+    EXPECT_THAT(error_of([&] { return context_size_after(script); }),
+                HasSubstr("depends on a condition"))
+        << script;
+  }
+}
+
 TEST(MegatronArguments, CutThePipelineInEachWay) {
   const auto chunks = [](const std::string& more) {
     return with_arguments("--pipeline-model-parallel-size 2 " + more).layers_per_chunk;
@@ -105,6 +145,7 @@ TEST(MegatronArguments, AreRefusedByNameAndLine) {
   EXPECT_THAT(argument_error("--new-trick"), HasSubstr("line 2: '--new-trick' is unknown"));
   EXPECT_THAT(argument_error("--context-parallel-size $CP"), HasSubstr("depends on '$CP'"));
   EXPECT_THAT(argument_error("--lr 1 $EXTRA_ARGS"), HasSubstr("depends on '$EXTRA_ARGS'"));
+  EXPECT_THAT(argument_error("--lr 1 $PARALLEL"), HasSubstr("depends on '$PARALLEL'"));
   EXPECT_THAT(argument_error("if x; then A=--swiglu; fi\n--lr 1 $A"),
               HasSubstr("'--swiglu' depends on a condition"));
   EXPECT_THAT(argument_error("--context-parallel-size 2 --cp-comm-type a2a"),
@@ -161,13 +202,28 @@ TEST(TorchtitanConfig, GivesThePipelineAndTheReplicas) {
   EXPECT_TRUE(job.overlap_experts);
 }
 
+TEST(TorchtitanConfig, TakesTheEarlierNamesOfKeys) {
+  const std::string text = R"(
+    training.batch_size = 2
+    float8 = {enable_fsdp_float8_all_gather = true, filter_fqns = ["output"]}
+  )";
+  const auto read = [](const std::string& keys) {
+    return configured(Framework::kTorchtitan, keys, {{"ranks", "32"}, {"model", "Llama-3.1-405B"}});
+  };
+  EXPECT_EQ(read(text).global_batch, 64);
+  EXPECT_EQ(read(text).weight_bytes, 2);
+  const ModelJob converted = read(text + R"(model.converters = ["float8"])");
+  EXPECT_EQ(converted.precision, Precision::kFp8);
+  EXPECT_EQ(converted.weight_bytes, 1);
+}
+
 TEST(TorchtitanConfig, IsRefusedByKeyAndLine) {
   const auto error = [](const std::string& text) {
     return error_of([&] { return with_keys(text); });
   };
   EXPECT_THAT(error("[parallelism]\ntensor_parallel_degree = 2\ndisable_loss_parallel = true"),
               HasSubstr("run: line 3: 'parallelism.disable_loss_parallel' changes the traffic"));
-  EXPECT_THAT(error("[training]\nbatch_size = 2"), HasSubstr("'training.batch_size' is unknown"));
+  EXPECT_THAT(error("[training]\nnew_trick = 2"), HasSubstr("'training.new_trick' is unknown"));
   EXPECT_THAT(error("parallelism.data_parallel_shard_degree = 8"), HasSubstr("size of 32"));
   EXPECT_THAT(error(""), HasSubstr("has no keys"));
   EXPECT_THAT(error("\n[training"), HasSubstr("run: line 2: "));

@@ -39,10 +39,16 @@ std::string doubt_about(const ShellWord& word) {
   return "depends on a condition, and podfit runs no shell; keep only the branch that applies";
 }
 
-/// An unset variable with such a name holds arguments, and so matters wherever it stands.
-void refuse_unknown_arguments(const ShellWord& word) {
+/// An unset variable with such a name holds arguments, and so matters wherever it stands. So does
+/// one after an argument's number, unless that is the weight of a data set.
+void refuse_unknown_arguments(const ShellWord& word, std::span<const Setting> before) {
+  if (!word.text.starts_with(kUnsetMark)) return;
   const std::string name = in_lower_case(without_marks(word.text));
-  if (word.text.starts_with(kUnsetMark) && matches_any(name, "*args *opts *options *flags *@]")) {
+  const bool follows_number = !before.empty() && !before.back().name.ends_with("-path") &&
+                              before.back().values.size() == 1 &&
+                              parse_number(before.back().values.front());
+  if (matches_any(name, "*args *opts *options *flags *@]") ||
+      (follows_number && !matches_any(word.text, "*/* *\2"))) {
     throw InputError(fmt::format("line {}: the command {}", word.line, doubt_about(word)));
   }
 }
@@ -50,7 +56,7 @@ void refuse_unknown_arguments(const ShellWord& word) {
 Settings settings_of(std::span<const ShellWord> words) {
   std::vector<Setting> found;
   for (const ShellWord& word : words) {
-    refuse_unknown_arguments(word);
+    refuse_unknown_arguments(word, found);
     const std::string text = without_marks(word.text);
     if (is_argument(word)) {
       std::string_view rest = text;

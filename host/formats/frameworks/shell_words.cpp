@@ -13,6 +13,7 @@
 
 #include "core/text.hpp"
 #include "formats/frameworks/arithmetic.hpp"
+#include "formats/frameworks/shell_conditions.hpp"
 #include "podfit/error.hpp"
 
 namespace podfit::detail::formats {
@@ -83,6 +84,31 @@ class ShellReader {
   };
   enum class Place : std::uint8_t { kCommand, kArray, kValue };
 
+  /// An `if`, a `case` or a loop, or what follows a test and its `&&` or `||`.
+  struct Block {
+    enum class End : std::uint8_t { kKeyword, kStatement, kBrace };
+
+    End end = End::kKeyword;
+    Truth is_open = Truth::kYes;  ///< whether it is reached, and no earlier branch has run
+    Truth runs = Truth::kYes;     ///< its present branch
+  };
+
+  [[nodiscard]] Truth runs() const { return blocks_.empty() ? Truth::kYes : blocks_.back().runs; }
+  [[nodiscard]] bool is_in(Block::End end) const {
+    return !blocks_.empty() && blocks_.back().end == end;
+  }
+
+  void open_block(Block::End end, Truth condition) {
+    blocks_.push_back({.end = end, .is_open = runs()});
+    open_branch(condition);
+  }
+
+  void open_branch(Truth condition) {
+    Block& block = blocks_.back();
+    block.runs = std::min(block.is_open, condition);
+    block.is_open = std::min(block.is_open, opposite(condition));
+  }
+
   static Words fields(const Words& words) {
     Words all;
     for (const ShellWord& word : words)
@@ -119,38 +145,97 @@ class ShellReader {
     if (rest_.starts_with('#')) scan::take_until(rest_, "\n");
   }
 
+  [[nodiscard]] bool is_at_end_of_list() const {
+    return rest_.empty() || rest_.starts_with('\n') || rest_.starts_with(';');
+  }
+
   void read_statement() {
     ShellCommand command{.starts_line = starts_line_};
     for (skip_blanks_and_comment(); !rest_.empty(); skip_blanks_and_comment()) {
       const bool redirects = rest_.starts_with("1>") || rest_.starts_with("2>");
-      if (redirects || std::string_view("\n;|&<>").find(rest_.front()) != std::string_view::npos) {
-        starts_line_ = next() == '\n';
+      if (redirects || std::string_view("\n;|&<>").find(rest_.front()) != std::string_view::npos)
         break;
-      }
-      if (command.words.empty() && (read_keyword() || read_assignment())) continue;
+      if (command.words.empty() && (read_keyword() || read_guard() || read_assignment())) continue;
       std::ranges::move(read_word(Place::kCommand), std::back_inserter(command.words));
     }
-    if (command.words.empty()) return;
-    if (conditions_ > 0) command.words = conditional(command.words);
-    script_.commands.push_back(std::move(command));
+    if (runs() == Truth::kMaybe) command.words = conditional(command.words);
+    if (runs() != Truth::kNo && !command.words.empty())
+      script_.commands.push_back(std::move(command));
+
+    while (is_in(Block::End::kStatement) && is_at_end_of_list()) blocks_.pop_back();
+    if (is_in(Block::End::kStatement) && rest_.starts_with("||")) open_branch(Truth::kYes);
+    if (!rest_.empty()) starts_line_ = next() == '\n';
+  }
+
+  static bool starts_test(std::string_view text) {
+    return text.starts_with("[ ") || text.starts_with("[[ ");
+  }
+
+  Truth read_test() {
+    Words words;
+    while (!is_at_end_of_list() && (words.empty() || !scan::is_among(words.back().text, "] ]]"))) {
+      const bool is_quoted = rest_.starts_with('"');
+      Words more = read_word(Place::kCommand);
+      if (is_quoted && more.empty()) more.emplace_back();
+      std::ranges::move(more, std::back_inserter(words));
+      skip_blanks_and_comment();
+    }
+    return evaluate_test(words);
+  }
+
+  /// Tests that `&&` and `||` join.
+  Truth read_tests() {
+    for (Truth truth = read_test();;) {
+      std::string_view after = rest_;
+      const bool needs_both = scan::take(after, "&&");
+      if (!needs_both && !scan::take(after, "||")) return truth;
+      scan::skip(after);
+      if (!starts_test(after)) return truth;
+      rest_ = after;
+      const Truth other = read_test();
+      truth = needs_both ? std::min(truth, other) : std::max(truth, other);
+    }
+  }
+
+  /// After an `if` or an `elif`.
+  Truth read_condition() {
+    scan::skip(rest_);
+    if (!starts_test(rest_)) return Truth::kMaybe;
+    const Truth truth = read_tests();
+    return is_at_end_of_list() ? truth : Truth::kMaybe;
+  }
+
+  bool read_guard() {
+    if (!starts_test(rest_)) return false;
+    const Truth truth = read_tests();
+    const bool must_hold = scan::take(rest_, "&&");
+    if (!must_hold && !scan::take(rest_, "||")) return true;
+    open_block(Block::End::kStatement, must_hold ? truth : opposite(truth));
+    for (skip_blanks_and_comment(); rest_.starts_with('\n'); skip_blanks_and_comment()) next();
+    return true;
   }
 
   bool read_keyword() {
+    using enum Block::End;
     std::string_view after = rest_;
     const std::string_view word = scan::take_until(after, " \t\n;");
-    if (scan::is_among(word, "if case for while until")) {
-      ++conditions_;
-    } else if (scan::is_among(word, "fi esac done")) {
-      conditions_ = std::max(conditions_ - 1, 0);
-    } else {
-      const bool is_case_label =
-          conditions_ > 0 && word.ends_with(')') && word.find('=') == word.npos;
-      const bool is_filler =
-          scan::is_among(word, "then else elif do export local readonly declare { }");
-      if (!is_case_label && !is_filler) return false;
-    }
+    const bool is_case_label =
+        !blocks_.empty() && word.ends_with(')') && word.find('=') == std::string_view::npos;
+    constexpr std::string_view kKeywords =
+        "if then elif else fi case esac for while until do done { } export local readonly declare";
+    if (!is_case_label && !scan::is_among(word, kKeywords)) return false;
     rest_ = after;
-    if (word == "declare") {
+    if (scan::is_among(word, "if case for while until")) {
+      open_block(kKeyword, word == "if" ? read_condition() : Truth::kMaybe);
+    } else if (scan::is_among(word, "elif else") && is_in(kKeyword)) {
+      open_branch(word == "elif" ? read_condition() : Truth::kYes);
+    } else if (scan::is_among(word, "fi esac done") && is_in(kKeyword)) {
+      blocks_.pop_back();
+    } else if (word == "{" && is_in(kStatement)) {
+      blocks_.back().end = kBrace;
+    } else if (word == "}" && is_in(kBrace)) {
+      blocks_.back().end = kStatement;
+    } else if (word == "declare") {
       scan::skip(rest_);
       if (rest_.starts_with('-')) scan::take_until(rest_, " \t\n");
     }
@@ -165,6 +250,16 @@ class ShellReader {
     return marked;
   }
 
+  /// What both start with is sure, as after `ARGS="$ARGS --more"`.
+  static Words either(const Words& one, const Words& other) {
+    const auto [in_one, in_other] =
+        std::ranges::mismatch(one, other, {}, &ShellWord::text, &ShellWord::text);
+    Words words(one.begin(), in_one);
+    std::ranges::move(conditional({in_one, one.end()}), std::back_inserter(words));
+    std::ranges::move(conditional({in_other, other.end()}), std::back_inserter(words));
+    return words;
+  }
+
   bool read_assignment() {
     std::string_view after = rest_;
     const std::string name(scan::take_while(after, is_name_letter));
@@ -173,15 +268,17 @@ class ShellReader {
     rest_ = after;
     const bool is_array = scan::take(rest_, '(');
     Words value = is_array ? read_array() : read_word(Place::kValue);
+    if (runs() == Truth::kNo) return true;
+    const bool is_sure = runs() == Truth::kYes;
     Variable& variable = variables_[name];
     WordBuilder whole;
     if (appends) {
       whole.append_each(variable.words);
-    } else if (conditions_ > 0) {  // Either value may be the one.
-      whole.append_each(conditional(variable.words));
+      whole.is_open = whole.is_open && !is_array && is_sure;
+      whole.append_each(is_sure ? value : conditional(value));
+    } else {
+      whole.append_each(is_sure ? value : either(fields(variable.words), fields(value)));
     }
-    whole.is_open = whole.is_open && !is_array && conditions_ == 0;
-    whole.append_each(conditions_ > 0 ? conditional(value) : value);
     variable = {.words = std::move(whole.words)};
     count_expansion(variable.words);
     return true;
@@ -273,7 +370,7 @@ class ShellReader {
       std::erase_if(fallback, [](char letter) { return letter == '"' || letter == '\''; });
       std::ranges::replace(fallback, '$', kUnsetMark);
       const Words value = {{fallback, line_}};
-      if (form.starts_with('=')) variables_[name].words = value;
+      if (form.starts_with('=') && runs() != Truth::kNo) variables_[name].words = value;
       return value;
     }
     if (!is_known || !(has_default || form.empty() || form == "[@]" || form == "[*]"))
@@ -307,7 +404,7 @@ class ShellReader {
   std::string_view rest_;
   int line_ = 1;
   bool starts_line_ = true;
-  int conditions_ = 0;  ///< that are open
+  std::vector<Block> blocks_;  ///< that are open
   std::size_t expanded_ = 0;
   std::map<std::string, Variable, std::less<>> variables_;
   ShellScript script_;

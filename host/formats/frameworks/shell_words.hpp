@@ -13,7 +13,7 @@ struct ShellWord {
 
 // What only a running shell would know is marked in a word's text.
 inline constexpr char kUnsetMark = '\1';        ///< stands for the `$` of what has no value
-inline constexpr char kConditionalMark = '\2';  ///< ends a word from inside an `if`, `case` or loop
+inline constexpr char kConditionalMark = '\2';  ///< ends a word from a branch that may not run
 
 struct ShellCommand {
   std::vector<ShellWord> words;
@@ -26,8 +26,9 @@ struct ShellScript {
   std::vector<std::vector<ShellWord>> unused;
 };
 
-/// Splits a script as bash would, with its quotes, arrays and variables. It runs nothing and does
-/// not look at the environment. Throws InputError, with the line, for what is never closed.
+/// Splits a script as bash would, with its quotes, arrays, variables and simple tests. It runs
+/// nothing and does not look at the environment. Throws InputError, with the line, for what is
+/// never closed.
 [[nodiscard]] ShellScript read_shell_script(std::string_view text);
 
 /// The parts of a word between its blanks.

@@ -12,7 +12,7 @@
 #include "podfit/error.hpp"
 #include "podfit/limits.hpp"
 
-// The defaults are those of torchtitan 0.2.2.
+// The defaults are those of torchtitan 0.2.2. Keys that it renamed also have their names of 0.1.
 namespace podfit::detail::formats {
 namespace {
 
@@ -25,7 +25,9 @@ constexpr std::string_view kHarmlessKeys =
     "parallelism.enable_compiled_autograd parallelism.context_parallel_load_balancer "
     "parallelism.context_parallel_rotate_method activation_checkpoint.selective_ac_option "
     "activation_checkpoint.per_op_sac_* activation_checkpoint.*memory_budget* "
-    "activation_checkpoint.preserve_rng_state activation_checkpoint.de*";
+    "activation_checkpoint.preserve_rng_state activation_checkpoint.de* "
+    "float8.enable_fsdp_* float8.precompute_* float8.force_* float8.*_fqns* float8.recipe_name "
+    "float8.emulate mx.*";
 
 int read_degree(Settings& keys, std::string_view axis) {
   return keys.count(fmt::format("parallelism.{}_degree", axis), 1, limits::kRanks).value_or(1);
@@ -55,7 +57,9 @@ void read_mesh(Settings& keys, const JobOverrides& overrides, ModelJob& job) {
 void read_local_batches(Settings& keys, const JobOverrides& overrides, ModelJob& job) {
   constexpr std::string_view kGlobal = "training.global_batch_size";
   constexpr std::string_view kMicro = "parallelism.pipeline_parallel_microbatch_size";
-  const int local = keys.count("training.local_batch_size", 1, 1 << 20).value_or(8);
+  constexpr std::string_view kLocal = "training.local_batch_size";
+  const int local =
+      keys.count(keys.has(kLocal) ? kLocal : "training.batch_size", 1, 1 << 20).value_or(8);
   const int micro = keys.count(kMicro).value_or(1);
   const bool has_pipeline = job.parallel.pp > 1;
   if (has_pipeline && local % micro != 0) {
@@ -183,18 +187,19 @@ void read_precision(Settings& keys, ModelJob& job) {
 
 void read_converters(Settings& keys, ModelJob& job) {
   constexpr std::string_view kConverters = "model.converters";
-  constexpr std::string_view kGather = "quantize.linear.float8.enable_fsdp_float8_all_gather";
   const auto* converters = keys.values(kConverters);
   if (converters == nullptr) return;
   for (const std::string& name : *converters) {
-    if (!matches_any(name, "quantize.*.float8 quantize.*.mx")) {
+    if (!matches_any(name, "quantize.*.float8 quantize.*.mx float8 mx")) {
       keys.fail(kConverters, fmt::format("has {}, which {}", quote(name), kNotKnown));
     }
     job.precision = Precision::kFp8;
-    const bool scales_tensors =
-        keys.text("quantize.linear.float8.recipe_name").value_or("tensorwise") == "tensorwise";
-    if (name == "quantize.linear.float8" && scales_tensors && keys.boolean(kGather, false)) {
-      if (job.model.is_moe()) keys.fail(kGather, fmt::format("{} for experts", kNotModelled));
+    if (!scan::is_among(name, "quantize.linear.float8 float8")) continue;
+    // A converter's keys are in the table of its name.
+    const std::string gather = name + ".enable_fsdp_float8_all_gather";
+    if (keys.text(name + ".recipe_name").value_or("tensorwise") == "tensorwise" &&
+        keys.boolean(gather, false)) {
+      if (job.model.is_moe()) keys.fail(gather, fmt::format("{} for experts", kNotModelled));
       job.weight_bytes = 1;
     }
   }

@@ -88,13 +88,15 @@ void check_expert_rules(const ModelJob& job) {
 void check_two_way_rules(const ModelJob& job) {
   const Parallel& sizes = job.parallel;
   const bool is_folded = job.schedule == PipelineSchedule::kDualPipeV;
-  const int micro_batches = job.global_batch / (dense_grid(job).dp.size * job.micro_batch);
+  const int micro_batches =
+      job.global_batch / (dense_grid(job).dp.size * job.micro_batch) / job.pipeline_runs;
   const auto need = [&](bool holds, std::string_view rule, std::string_view what, int value) {
     if (holds) return;
     throw InputError(fmt::format("the schedule {} needs {}, but {} is {}", name_of(job.schedule),
                                  rule, what, value));
   };
-  const std::string_view count = "global_batch / (dp * micro_batch)";
+  const std::string_view count =
+      job.pipeline_runs > 1 ? "their number in a run" : "global_batch / (dp * micro_batch)";
   need(sizes.pp > 1, "a pipeline", "pp", sizes.pp);
   need(sizes.vpp <= (is_folded ? 2 : 1), is_folded ? "two chunks on a stage" : "no virtual stages",
        "vpp", sizes.vpp);

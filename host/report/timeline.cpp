@@ -104,7 +104,7 @@ class TimelineBuilder {
   [[nodiscard]] Timeline build(int most_bars) && {
     timeline_.seconds = run_.seconds();
     timeline_.micro_batches = iteration_.micro_batches;
-    timeline_.is_shortened = iteration_.shorter.has_value();
+    timeline_.is_shortened = iteration_.shorter.has_value() || iteration_.pipeline.runs > 1;
     timeline_.stages = is_model() ? iteration_.ranks.stages : 0;
     sort_into_rows();
     if (is_model()) thin_stages(most_bars);

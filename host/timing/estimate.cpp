@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/saturating.hpp"
 #include "core/sequences.hpp"
 #include "timing/bounds.hpp"
 #include "timing/figures.hpp"
@@ -93,6 +94,12 @@ TimeEstimate detail::timing::estimate_of(const Iteration& iteration,
   });
   const Nanoseconds compute = whole_time(iteration, on_line, {});
   estimate.communication = std::max<Nanoseconds>(estimate.iteration - compute, 0);
+  // The chain may have less compute than the longest, which then hides a part of its transfers.
+  const Nanoseconds on_chain = detail::sum_of(estimate.kinds, &KindTime::exposed);
+  for (KindTime& kind : estimate.kinds) {
+    if (on_chain <= estimate.communication) break;
+    kind.exposed = detail::times_ratio(kind.exposed, estimate.communication, on_chain);
+  }
   return estimate;
 }
 

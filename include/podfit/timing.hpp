@@ -110,7 +110,7 @@ enum class LinkType : std::uint8_t { kScaleUp, kNic, kUplink };
 struct KindTime {
   std::string name;
   Nanoseconds time = 0;                 ///< of its busiest link
-  Nanoseconds exposed = 0;              ///< on the chain of steps that sets the iteration's time
+  Nanoseconds exposed = 0;              ///< its part of `TimeEstimate::communication`
   LinkType limit = LinkType::kScaleUp;  ///< its busiest link
   double overlap = 0;                   ///< the share of it that was taken to be hidden
 };

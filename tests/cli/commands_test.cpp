@@ -185,10 +185,10 @@ Traffic   Per iteration   Between Pods   rack (x1)   hall (x5)   Groups split
 dp              6.00 kB        3.00 kB     1.00 kB     2.00 kB         1 of 1
 total           6.00 kB        3.00 kB     1.00 kB     2.00 kB
 
-Estimate      Time   Exposed   Limited by
-dp         38.1 us   38.1 us       uplink
+Estimate    Time   Exposed   Limited by
+dp         78 ns     78 ns       uplink
 
-Estimate  38.1 us of exposed communication in an iteration, which lasts at least 70 ns
+Estimate  78 ns an iteration, of which 78 ns is exposed communication
 Uplink    the busiest is that of h1/a, sending 1.00 kB in 77 ns
 Hardware  assumed to be meta-roce, 450 GB/s in a node, 50 GB/s NICs, uplinks at 7:1
 Cost      11,000

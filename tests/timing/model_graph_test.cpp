@@ -1,5 +1,6 @@
 #include "cli/run.hpp"
 #include "core/random.hpp"
+#include "core/sequences.hpp"
 #include "podfit/evaluate.hpp"
 #include "timing/cases.hpp"
 
@@ -57,6 +58,21 @@ TEST(ModelGraph, AnyNumberOfMicroBatchesInterleaves) {
   }
 }
 
+TEST(ModelGraph, EachRunOfAPipelineHasItsOwnBubble) {
+  ModelJob job = even_pipeline(kOneFOneB, 4, 1, 24);
+  job.framework = Framework::kTorchtitan;
+  job.pipeline_runs = 3;
+  EXPECT_NEAR(compute_seconds(job), 3 * compute_seconds(even_pipeline(kOneFOneB, 4, 1, 8)), 1e-6);
+
+  job.zero = 3;
+  job.ranks *= 2;
+  const TimeModel model{.schedule = derive_schedule(job)};
+  const Cluster cluster = equal_pods(2, 4, 1);
+  const Placement placement = by_pod(8, 1, [](int task) { return task % 2; });
+  EXPECT_NEAR(estimate_time(cluster, derive_job(job, 1), placement, model).iteration,
+              estimate_time(cluster, derive_graph(model, 1), placement).iteration, 100);
+}
+
 ModelJob drawn_job(Random& random) {
   const auto pick = [&](std::initializer_list<int> choices) {
     return choices.begin()[random.below(static_cast<int>(choices.size()))];
@@ -106,6 +122,7 @@ TEST(ModelGraph, ItsStatedFormHasItsBytesAndItsTime) {
     const TimeEstimate whole = estimate_time(cluster, stated, placement, {model.hardware});
     EXPECT_NEAR(to_seconds(quick.iteration) / to_seconds(whole.iteration), 1, 0.005);
     EXPECT_NEAR(quick.bound, whole.bound, 1);
+    EXPECT_LE(sum_of(quick.kinds, &KindTime::exposed), quick.communication);
     EXPECT_GE(quick.iteration, quick.least);
     EXPECT_GE(whole.iteration, whole.least);
   }

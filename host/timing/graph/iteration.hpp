@@ -66,11 +66,12 @@ struct Iteration {
   Iteration& operator=(Iteration&&) = default;
 
   [[nodiscard]] double extend(double of_shorter, double of_graph) const {
-    return of_graph + (extension * (of_graph - of_shorter));
+    return pipeline.runs * (of_graph + (extension * (of_graph - of_shorter)));
   }
-  /// `measure` of a graph, as if that had all micro-batches.
+  /// `measure` of a graph, as if that had all micro-batches and runs.
   [[nodiscard]] double extended(const auto& measure) const {
-    return shorter ? extend(measure(*shorter), measure(graph)) : measure(graph);
+    const double of_graph = measure(graph);
+    return extend(shorter ? measure(*shorter) : of_graph, of_graph);
   }
 };
 

@@ -82,6 +82,7 @@ class PipelinePlanner {
 
   void lay_slots() {
     const auto chunks = static_cast<int>(chunks_.size());
+    pipeline_.runs = job_.pipeline_runs;
     pipeline_.schedule = job_.schedule;
     pipeline_.micro_batches = order_.micro_batches();
     pipeline_.lanes = job_.schedule == PipelineSchedule::kDualPipe ? 2 : 1;
@@ -161,7 +162,7 @@ class PipelinePlanner {
   }
 
   void share_out(Hop& hop) {
-    const double share = 1 / (static_cast<double>(hop.users.size()) * passes());
+    const double share = 1 / (static_cast<double>(hop.users.size()) * passes() * pipeline_.runs);
     for (Slot::Direction* user : hop.users) {
       user->hand_over = {hop.entry, share, hop.latency, overlap_of(hop.entry)};
     }
@@ -175,7 +176,9 @@ class PipelinePlanner {
       const int entry =
           add_entry(exchange.kind, stage, HandOver{other, exchange.bytes[stage], true});
       pipeline_.closing.push_back(
-          {{entry, 1, exchange.calls[stage] * latency_of(exchange)}, stage, other});
+          {{entry, 1.0 / pipeline_.runs, exchange.calls[stage] * latency_of(exchange)},
+           stage,
+           other});
     }
   }
 
@@ -218,7 +221,7 @@ class PipelinePlanner {
     const double hidden = overlap_of(entry);
     const model::Moments& moments = exchange.moments;
     const auto add = [&](std::vector<Send>& sends, double moment, int times, double beside) {
-      const double share = slot_share * moment / moments.sum() / times;
+      const double share = slot_share * moment / moments.sum() / times / pipeline_.runs;
       if (share == 0) return;
       sends.push_back({.entry = entry,
                        .share = share,
@@ -266,7 +269,8 @@ void add_model(Iteration& iteration, int ranks_per_node, const TimeModel& model,
   const ModelJob& job = model.schedule.model.value();
   const PassOrder order(job);
   const auto graph_for = [&](std::int64_t micro_batches) {
-    const std::int64_t passes = 2 * micro_batches * model::chunk_count(job);
+    const std::int64_t passes = 2 * micro_batches * model::chunk_count(job) *
+                                (length == Length::kWhole ? job.pipeline_runs : 1);
     if (passes > kMostPasses) {
       throw InputError(
           fmt::format("the iteration's graph would have {} passes, and the limit is {}",

@@ -48,6 +48,7 @@ struct Pipeline {
   int held = 1;               ///< stage s has the slots from s * held
   int lanes = 1;              ///< that share the micro-batches
   bool gathers_ahead = true;  ///< a slot may start before the stage has gathered for later ones
+  int runs = 1;               ///< in an iteration, one after another; a graph is of one
   std::vector<Slot> slots;
   std::vector<ClosingSend> closing;
 };

@@ -41,7 +41,8 @@ PassOrder::PassOrder(const ModelJob& job)
     : schedule_(job.schedule),
       pp_(job.parallel.pp),
       vpp_(job.parallel.vpp),
-      micro_batches_(job.global_batch / (model::dense_grid(job).dp.size * job.micro_batch)) {
+      micro_batches_(job.global_batch / (model::dense_grid(job).dp.size * job.micro_batch) /
+                     job.pipeline_runs) {
   if (vpp_ == 1 || schedule_ == PipelineSchedule::kDualPipeV) return;
   // A last group of fewer than pp would stall the others, so Megatron refuses it.
   group_ = std::min(pp_, micro_batches_);

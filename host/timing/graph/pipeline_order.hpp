@@ -31,6 +31,7 @@ class PassOrder {
  public:
   explicit PassOrder(const ModelJob& job);
 
+  /// In one run of the pipeline.
   [[nodiscard]] int micro_batches() const { return micro_batches_; }
   /// The order repeats after so many micro-batches.
   [[nodiscard]] int period() const;

@@ -34,7 +34,7 @@ class StagePaths {
       }
       longest = std::max(longest, start + (passes * busy) + (drains ? after_[first] : 0));
     }
-    return std::max(longest, alone_.empty() ? 0 : std::ranges::max(alone_));
+    return std::max(pipeline_.runs * longest, alone_.empty() ? 0 : std::ranges::max(alone_));
   }
 
  private:

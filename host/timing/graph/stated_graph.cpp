@@ -68,6 +68,23 @@ void set_parts(std::vector<Step>& steps, const Iteration& iteration) {
   for (const int step : transfers) steps[step].parts /= divisors[graph[step].entry];
 }
 
+/// Each run starts when all of the one before has ended.
+void repeat(std::vector<Step>& steps, const StepGraph& graph, int runs) {
+  std::vector<int> ends = indices(graph.size());
+  std::erase_if(ends, [&](int step) { return !graph.followers(step).empty(); });
+  steps.reserve((steps.size() + 1) * runs);
+  for (int run = 1, first = 0; run < runs; ++run) {
+    const auto joint = static_cast<int>(steps.size());
+    steps.push_back({.after = transformed(ends, [&](int end) { return first + end; })});
+    first = joint + 1;
+    for (int number = 0; number < graph.size(); ++number) {
+      std::vector<int>& after = steps.emplace_back(steps[number]).after;
+      for (int& earlier : after) earlier += first;
+      if (after.empty()) after = {joint};
+    }
+  }
+}
+
 }  // namespace
 
 Job derive_graph(const TimeModel& model, int ranks_per_node) {
@@ -90,6 +107,7 @@ Job derive_graph(const TimeModel& model, int ranks_per_node) {
          .after = {graph.before(step).begin(), graph.before(step).end()}});
   }
   set_parts(job.steps, iteration);
+  repeat(job.steps, graph, iteration.pipeline.runs);
   return job;
 }
 

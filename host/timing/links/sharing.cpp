@@ -42,51 +42,70 @@ Sharing::Sharing(const LinkLoads& loads)
 
 void Sharing::start(int entry) {
   ++entries_[entry].running;
-  for (const auto& [number, demand] : entries_[entry].links) {
-    LinkState& link = links_[number];
-    link.demand += demand;
-    if (link.demand <= kWholeLink) continue;
-    is_stale_ = true;
-    if (!std::exchange(link.is_listed, true)) crowded_.push_back(number);
+  for (const auto& [link, demand] : entries_[entry].links) {
+    links_[link].demand += demand;
+    reach(link);
   }
 }
 
-void Sharing::end(int entry) {
-  --entries_[entry].running;
-  for (const auto& [number, demand] : entries_[entry].links) {
-    is_stale_ |= links_[number].demand > kWholeLink;
-    links_[number].demand -= demand;
+void Sharing::end(int number) {
+  EntryState& entry = entries_[number];
+  for (const auto& [link, demand] : entry.links) {
+    reach(link);
+    links_[link].demand -= demand;
+  }
+  if (--entry.running == 0) entry.free();
+}
+
+void Sharing::reach(int link) {
+  if (links_[link].demand > kWholeLink && !std::exchange(links_[link].is_reached, true)) {
+    reached_links_.push_back(link);
+  }
+}
+
+void Sharing::reach_all_affected() {
+  // NOLINTNEXTLINE(modernize-loop-convert): the list grows meanwhile
+  for (std::size_t next = 0; next < reached_links_.size(); ++next) {
+    for (const Use& user : links_[reached_links_[next]].entries) {
+      EntryState& entry = entries_[user.other];
+      if (entry.running == 0 || std::exchange(entry.is_reached, true)) continue;
+      reached_entries_.push_back(user.other);
+      entry.free();
+      for (const Use& use : entry.links) reach(use.other);
+    }
+  }
+  for (const int entry : reached_entries_) entries_[entry].is_reached = false;
+  reached_entries_.clear();
+  for (const int number : reached_links_) {
+    LinkState& link = links_[number];
+    link.is_reached = false;
+    link.rising = link.demand;
+    link.room = kWholeLink;
   }
 }
 
 bool Sharing::settle() {
-  if (!std::exchange(is_stale_, false)) return false;
-  for (const int entry : slowed_) {
-    entries_[entry].speed = 1;
-    entries_[entry].limit = entries_[entry].busiest;
-  }
-  slowed_.clear();
-  std::erase_if(crowded_, [&](int number) {
-    LinkState& link = links_[number];
-    link.rising = link.demand;
-    link.room = kWholeLink;
-    link.is_listed = link.demand > kWholeLink;
-    return !link.is_listed;
-  });
-  for (double reached = 0;;) {
+  if (reached_links_.empty()) return false;
+  reach_all_affected();
+  for (double level = 0; !reached_links_.empty();) {
     int fullest = -1;
     double speed = 1;
-    for (const int number : crowded_) {
+    std::erase_if(reached_links_, [&](int number) {
       const LinkState& link = links_[number];
       const auto rising = static_cast<double>(link.rising);
-      if (link.rising == 0 || link.room >= speed * rising) continue;
-      speed = link.room / rising;
-      fullest = number;
-    }
-    if (fullest < 0 || speed >= 1) return true;
-    reached = std::max(reached, speed);  // Only rounding could take it back.
-    hold_back(fullest, reached);
+      if (link.rising == 0 || link.room >= rising) return true;  // It holds nothing back any more.
+      if (link.room < speed * rising) {
+        speed = link.room / rising;
+        fullest = number;
+      }
+      return false;
+    });
+    if (fullest < 0 || speed >= 1) break;
+    level = std::max(level, speed);  // Only rounding could take it back.
+    hold_back(fullest, level);
   }
+  reached_links_.clear();
+  return true;
 }
 
 void Sharing::hold_back(int link, double speed) {
@@ -95,8 +114,8 @@ void Sharing::hold_back(int link, double speed) {
     if (entry.running == 0 || entry.speed < 1) continue;
     entry.speed = speed;
     entry.limit = link;
-    slowed_.push_back(user.other);
     for (const auto& [number, demand] : entry.links) {
+      if (links_[number].demand <= kWholeLink) continue;
       links_[number].rising -= entry.running * demand;
       links_[number].room -= speed * static_cast<double>(entry.running * demand);
     }

@@ -43,25 +43,34 @@ class Sharing {
     int busiest = 0;
     int limit = 0;
     double speed = 1;
+    bool is_reached = false;
+
+    void free() {
+      speed = 1;
+      limit = busiest;
+    }
   };
 
   struct LinkState {
     std::span<const Use> entries;
     Demand demand = 0;
-    bool is_listed = false;  ///< in `crowded_`
+    bool is_reached = false;  ///< in `reached_links_`
     // While the speeds rise.
     Demand rising = 0;
     double room = 0;
   };
 
+  void reach(int link);
+  void reach_all_affected();
   void hold_back(int link, double speed);
 
   std::vector<Use> uses_;
   std::vector<EntryState> entries_;
   std::vector<LinkState> links_;
-  std::vector<int> crowded_;  ///< the links that cannot give all their transfers speed 1
-  std::vector<int> slowed_;   ///< entries
-  bool is_stale_ = false;
+  // Only a crowded link, which cannot give all its transfers speed 1, passes a change on. These
+  // are the ones that changes have reached since `settle`, and their running entries.
+  std::vector<int> reached_links_;
+  std::vector<int> reached_entries_;
 };
 
 }  // namespace podfit::detail::timing

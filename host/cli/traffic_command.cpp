@@ -119,12 +119,14 @@ void run_graph(const Arguments& arguments, const Console& console) {
   }
   const std::string text = formats::job_file_text(
       model.schedule.model ? derive_graph(model, spec.ranks_per_node()) : settled->job);
-  if (file) return write_file(*file, text);
-  console.out << text;
+  if (file) {
+    write_file(*file, text);
+  } else {
+    console.out << text;
+  }
 }
 
-void run_traffic(const Arguments& arguments, const Console& console) {
-  if (arguments.is_on("graph")) return run_graph(arguments, console);
+void run_summary(const Arguments& arguments, const Console& console) {
   using TrafficOutput = Output<report::TrafficSummary>;
   constexpr Choice<TrafficOutput::Writer> kTrafficFormats[] = {{"table", summary_table},
                                                                {"json", TrafficOutput::as_json}};
@@ -138,6 +140,10 @@ void run_traffic(const Arguments& arguments, const Console& console) {
   };
   with_context(spec.source, [&] { std::visit(summarise, spec.job); });
   output.deliver(summary, console.out);
+}
+
+void run_traffic(const Arguments& arguments, const Console& console) {
+  (arguments.is_on("graph") ? run_graph : run_summary)(arguments, console);
 }
 
 }  // namespace

@@ -100,7 +100,8 @@ void check_entry(const Flows& flows, int ranks) {
 }
 
 void check_step(const Step& step, int number, int entries) {
-  if (!(step.seconds >= 0 && step.seconds <= limits::kStepSeconds)) {
+  const bool in_range = step.seconds >= 0 && step.seconds <= limits::kStepSeconds;  // NaN is not.
+  if (!in_range) {
     throw InputError(fmt::format("seconds must be from 0 to {}, not {}",
                                  with_commas(limits::kStepSeconds), step.seconds));
   }

@@ -44,7 +44,7 @@ void group_on_nodes(const Cluster& cluster, const Job& job, const Rules& rules,
   auto [in_order, by_traffic] = search::find_node_groups(cluster, job, rules, placement, pool);
   if (by_traffic == placement) return;
 
-  // A ring is as slow as its slowest link, so fewer bytes between nodes may take longer.
+  // A kind is as slow as its busiest link, so fewer bytes between nodes may take longer.
   const Hardware hardware = judging_hardware();
   const timing::Network network(cluster, hardware);
   const timing::Iteration iteration = timing::kinds_in_turn(job);

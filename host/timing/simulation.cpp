@@ -52,7 +52,10 @@ class Simulation {
   void start(int number) {
     const GraphStep& step = graph_[number];
     const double sending = step.is_transfer() ? step.share * loads_.alone[step.entry].seconds : 0;
-    if (sending == 0) return timers_.emplace(now_ + step.seconds(), number);
+    if (sending == 0) {
+      timers_.emplace(now_ + step.seconds(), number);
+      return;
+    }
     sharing_.start(step.entry);
     transfers_.push_back({.due = now_ + sending, .step = number, .entry = step.entry});
   }

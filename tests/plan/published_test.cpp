@@ -57,7 +57,7 @@ class PublishedRuns : public CliTest {
         row.precision, row.batch, row.seq_len);
   }
 
-  double seconds_of(const std::string& command, const std::string& flags) {
+  static double seconds_of(const std::string& command, const std::string& flags) {
     const detail::formats::JsonDocument result = json_of(command + flags);
     const auto estimate = command == "plan" ? result.root().at("layouts").elements()[0]
                                             : result.root().at("time_estimate");

@@ -79,13 +79,18 @@ TEST(NodeGroups, RanksStayInOrderForATrifle) {
   }
 }
 
-// Half of each heavy ring's links could stay on a node, but the others would be as slow as before.
 TEST(NodeGroups, FewerBytesThatTakeLongerAreRefused) {
-  const Job job{32,
-                4,
-                {{"ep", MeshGroups{Pattern::kAllToAll, 8, 1, 1'000'000}},
-                 {"edp", MeshGroups{Pattern::kRing, 4, 8, 100'000'000}}}};
-  EXPECT_TRUE(std::ranges::is_sorted(Solver(1).place(lone_pod({8, 8, 8, 8}), job).placement.nodes));
+  const auto is_regrouped = [](Flows late) {
+    const Job job{8,
+                  1,
+                  {{"early", Flows{{0, 1, 600}, {2, 3, 600}}},
+                   {"tight", Flows{{4, 5, 9000}, {6, 7, 9000}}},
+                   {"late", std::move(late)}}};
+    return !std::ranges::is_sorted(Solver(1).place(lone_pod({2, 2, 2, 2}), job).placement.nodes);
+  };
+  EXPECT_TRUE(is_regrouped({{0, 2, 1000}, {1, 3, 1000}}));
+  EXPECT_FALSE(is_regrouped({{0, 2, 1000}, {1, 3, 1000}, {4, 6, 1000}, {5, 7, 1000}}))
+      << "the late flows wait for other nodes anyway";
 }
 
 TEST(NodeGroups, AStartThatCostsNoMoreIsKeptAsItIs) {

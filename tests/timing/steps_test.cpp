@@ -2,6 +2,7 @@
 
 #include "cli/run.hpp"
 #include "core/random.hpp"
+#include "core/sequences.hpp"
 #include "podfit/solver.hpp"
 #include "support/random_cases.hpp"
 #include "timing/cases.hpp"
@@ -57,9 +58,32 @@ LinkLoads loads_of(const std::vector<std::vector<double>>& seconds_by_link) {
 }
 
 // The definition: no link is over full, and each transfer has a full link on which none is faster.
+void expect_fair(const std::vector<std::vector<double>>& seconds, const LinkLoads& loads,
+                 const Sharing& sharing, const std::vector<int>& running) {
+  std::vector<bool> is_held(running.size());
+  for (const std::vector<double>& row : seconds) {
+    std::vector<int> users = indices(running.size());
+    std::erase_if(users, [&](int entry) { return running[entry] == 0 || row[entry] == 0; });
+    double used = 0;
+    double fastest = 0;
+    for (const int entry : users) {
+      used += running[entry] * sharing.speed(entry) * row[entry] / loads.alone[entry].seconds;
+      fastest = std::max(fastest, sharing.speed(entry));
+    }
+    EXPECT_LE(used, 1 + 1e-8);
+    for (const int entry : users) {
+      if (used > 1 - 1e-8 && sharing.speed(entry) > fastest - 1e-8) is_held[entry] = true;
+    }
+  }
+  for (std::size_t entry = 0; entry < running.size(); ++entry) {
+    EXPECT_TRUE(running[entry] == 0 || is_held[entry]);
+  }
+}
+
 TEST(Sharing, IsMaxMinFairAsTransfersComeAndGo) {
   constexpr int kEntries = 6;
   for (int seed = 0; seed < 50; ++seed) {
+    SCOPED_TRACE(seed);
     Random random(seed);
     std::vector seconds(8, std::vector<double>(kEntries));
     for (std::vector<double>& row : seconds) {
@@ -75,23 +99,7 @@ TEST(Sharing, IsMaxMinFairAsTransfersComeAndGo) {
       ends ? sharing.end(changed) : sharing.start(changed);
       running[changed] += ends ? -1 : 1;
       sharing.settle();
-      std::vector<bool> is_held(kEntries);
-      for (const std::vector<double>& row : seconds) {
-        double used = 0;
-        double fastest = 0;
-        for (int entry = 0; entry < kEntries; ++entry) {
-          if (running[entry] == 0 || row[entry] == 0) continue;
-          used += running[entry] * sharing.speed(entry) * row[entry] / loads.alone[entry].seconds;
-          fastest = std::max(fastest, sharing.speed(entry));
-        }
-        ASSERT_LE(used, 1 + 1e-8) << seed;
-        for (int entry = 0; entry < kEntries && used > 1 - 1e-8; ++entry) {
-          if (row[entry] > 0 && sharing.speed(entry) > fastest - 1e-8) is_held[entry] = true;
-        }
-      }
-      for (int entry = 0; entry < kEntries; ++entry) {
-        ASSERT_TRUE(running[entry] == 0 || is_held[entry]) << seed;
-      }
+      expect_fair(seconds, loads, sharing, running);
     }
   }
 }

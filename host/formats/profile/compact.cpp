@@ -69,7 +69,7 @@ std::vector<Traffic> compact_traffic(const std::map<Channel, Flows>& channels, i
 
   std::vector<Traffic> traffic;
   for (auto& [key, listed] : regular) {
-    const std::string& kind = std::get<std::string>(key);
+    const auto& kind = std::get<std::string>(key);
     const auto mesh = as_mesh(listed, ranks);
     traffic.push_back(mesh ? Traffic{kind, *mesh} : Traffic{kind, std::move(listed)});
   }

@@ -95,8 +95,8 @@ std::vector<StepCalls> calls_by_step(const KinetoTrace& trace) {
   std::ranges::sort(steps, {}, &StepCalls::start);
   for (const Event& call : trace.calls) {
     const double start = time_value("ts", call.start);
-    auto step = std::ranges::upper_bound(steps, start, {}, &StepCalls::start);
-    if (step != steps.begin() && start <= (--step)->end) step->calls.push_back(&call);
+    const auto next = std::ranges::upper_bound(steps, start, {}, &StepCalls::start);
+    if (next != steps.begin() && start <= next[-1].end) next[-1].calls.push_back(&call);
   }
   // The profiler opens a step when it starts, and closes one when it stops, wherever the loop is.
   std::size_t most = 0;

@@ -48,13 +48,12 @@ void Sharing::start(int entry) {
   }
 }
 
-void Sharing::end(int number) {
-  EntryState& entry = entries_[number];
-  for (const auto& [link, demand] : entry.links) {
+void Sharing::end(int entry) {
+  for (const auto& [link, demand] : entries_[entry].links) {
     reach(link);
     links_[link].demand -= demand;
   }
-  if (--entry.running == 0) entry.free();
+  if (--entries_[entry].running == 0) entries_[entry].free();
 }
 
 void Sharing::reach(int link) {

@@ -19,6 +19,7 @@
 #include "podfit/files.hpp"
 #include "podfit/place_for_time.hpp"
 #include "report/words.hpp"
+#include "requests/run.hpp"
 #include "requests/time_model.hpp"
 
 namespace podfit::detail::cli {
@@ -69,12 +70,12 @@ Method method_for(const Arguments::Values& chosen, const Arguments& arguments) {
           .is_repeatable = !options.time_limit,
           .is_baseline = options.policy != Policy::kSearch,
           .place = [options, objective](Solver& solver, const BenchInputs& inputs) {
-            const bool has_model = inputs.time_model.schedule.model.has_value();
-            if (objective == Objective::kBytes || (objective == Objective::kBalanced && !has_model))
-              return MethodAnswer{solver.place(inputs.cluster, inputs.job, options)};
-            const auto place = objective == Objective::kTime ? place_for_time : place_balanced;
-            return MethodAnswer{
-                place(solver, inputs.cluster, inputs.job, inputs.time_model, options).placed};
+            const Answer answer = requests::place_alone(
+                solver,
+                requests::placement_request(
+                    {{&inputs.cluster, &inputs.job, options}, inputs.time_model, objective}));
+            const auto* timed = std::get_if<TimedResult>(&answer);
+            return MethodAnswer{timed != nullptr ? timed->placed : answer.get<PlaceResult>()};
           }};
 }
 

@@ -75,8 +75,10 @@ void run_place(const Arguments& arguments, const Console& console) {
 Command place_command() {
   OptionGroup jobs = job_options();
   jobs.options.front().help += ". Repeat it to place several jobs jointly";
-  const OptionGroup search = search_options().with(
-      {{"start", "FILE", "A placement to start from; if it still fits, the result is no dearer"}});
+  const OptionGroup search =
+      search_options().with({{"start", "FILE",
+                              "A placement to start from; if it still fits, the result is no "
+                              "dearer, unless it is over 1% slower than a baseline"}});
   return {
       .name = "place",
       .summary = "Choose a node for each of a job's tasks",

@@ -86,6 +86,10 @@ std::string best_fit_line(const report::Placed& placed) {
 std::string trade_line(const report::Placed& placed) {
   if (!placed.for_bytes || !placed.evaluated.time) return "";
   const ForBytes& before = *placed.for_bytes;
+  if (!before.is_compared) {
+    return labelled("Trade",
+                    {"objective bytes", "as the search ended before the baselines were timed"});
+  }
   const auto excess = [&](Nanoseconds time, Nanoseconds base) {
     return percent_text(100 * static_cast<double>(before.iteration - time) /
                         static_cast<double>(std::max<Nanoseconds>(base, 1)));
@@ -95,8 +99,11 @@ std::string trade_line(const report::Placed& placed) {
     if (placed.objective != Objective::kTime) return "";
     return labelled("Trade", {"no shorter estimate was found that is worth its bytes"});
   }
+  // A search for time can come upon fewer bytes too.
+  const bool were_fewest = before.cost <= placed.evaluated.evaluation.traffic.cost;
   std::vector<std::string> items = {
-      "the iteration is " + excess(iteration, before.iteration) + " shorter than for fewest bytes",
+      fmt::format("the iteration is {} shorter than for {}", excess(iteration, before.iteration),
+                  were_fewest ? "fewest bytes" : "the bytes found first"),
       "which cost " + with_commas(before.cost)};
   if (const auto& baseline = before.lost_to) {
     items.push_back(fmt::format("and were {} slower than {}",

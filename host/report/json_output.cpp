@@ -204,8 +204,8 @@ std::string to_json(const Placed& placed) {
   Json nodes = std::move(object["nodes"]);  // The long list goes last.
   object.erase("nodes");
   object["objective"] = option_word(placed.objective);
-  if (placed.for_bytes) {
-    const auto& [cost, communication, iteration, lost_to] = *placed.for_bytes;
+  if (placed.for_bytes && placed.for_bytes->is_compared) {
+    const auto& [cost, communication, iteration, lost_to, is_compared] = *placed.for_bytes;
     object["for_bytes"] = {{"cost", cost},
                            {"communication_seconds", to_seconds(communication)},
                            {"iteration_seconds", to_seconds(iteration)}};

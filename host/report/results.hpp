@@ -44,7 +44,7 @@ struct Placed {
   Cost lower_bound = 0;
   double bound_ms = 0;
   Objective objective = Objective::kBytes;
-  std::optional<ForBytes> for_bytes;  ///< set for any other objective
+  std::optional<ForBytes> for_bytes;  ///< set if any other was asked for
 };
 
 struct JointlyPlaced {

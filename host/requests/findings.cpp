@@ -116,14 +116,16 @@ report::Placed placed_of(const Call& call, const Reply& reply) {
   evaluated.evaluation = verify(*call.cluster, job, result.placement, result.cost);
   const auto [bound, time] = timed_bound.get();
   evaluated.time = estimate.get();
-  return {.evaluated = std::move(evaluated),
-          .options = call.options.search,
-          .report = result.report,
-          .best_fit_cost = result.best_fit_cost,
-          .lower_bound = bound,
-          .bound_ms = time.count(),
-          .objective = objective_of(call),
-          .for_bytes = timed != nullptr ? timed->for_bytes : reply.for_bytes};
+  const std::optional<ForBytes> for_bytes = timed != nullptr ? timed->for_bytes : reply.for_bytes;
+  return {
+      .evaluated = std::move(evaluated),
+      .options = call.options.search,
+      .report = result.report,
+      .best_fit_cost = result.best_fit_cost,
+      .lower_bound = bound,
+      .bound_ms = time.count(),
+      .objective = for_bytes && for_bytes->is_compared ? call.options.objective : Objective::kBytes,
+      .for_bytes = for_bytes};
 }
 
 report::JointlyPlaced jointly_placed_of(const Call& call, const Reply& reply) {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 
 #include "core/rules/feasibility.hpp"
 #include "core/rules/names.hpp"
@@ -63,35 +64,25 @@ Request as_request(const Call& call) {
   if (call.kind == CallKind::kSolve) return SolveRequest{call.problem.get(), options};
   if (call.kind == CallKind::kRepair)
     return RepairRequest{call.cluster.get(), &job_of(call), &call.given, options};
-  PlaceRequest request{call.cluster.get(), &job_of(call), options};
-  if (objective_of(call) == Objective::kBytes) return request;
-  return TimedRequest{std::move(request), time_model(call.options, *call.jobs.front().settled),
-                      objective_of(call)};
+  return placement_request({{call.cluster.get(), &job_of(call), options},
+                            time_model(call.options, *call.jobs.front().settled),
+                            call.options.objective});
 }
 
 Reply as_reply(const Call& call, Answer answer) {
   auto* timed = std::get_if<TimedResult>(&answer);
-  if (timed == nullptr || objective_of(call) == Objective::kTime)
+  if (timed == nullptr || call.options.objective == Objective::kTime)
     return std::visit([](auto& result) { return Reply(std::move(result)); }, answer);
   Reply reply(std::move(timed->placed));
   reply.for_bytes = timed->for_bytes;
   return reply;
 }
 
-Reply place_alone(Solver& solver, const Call& call) {
-  const SearchOptions& options = call.options.search;
-  const Objective objective = objective_of(call);
-  if (objective == Objective::kBytes) return solver.place(*call.cluster, job_of(call), options);
-  const auto place = objective == Objective::kTime ? place_for_time : place_balanced;
-  return as_reply(call, place(solver, *call.cluster, job_of(call),
-                              time_model(call.options, *call.jobs.front().settled), options));
-}
-
 Reply search_alone(Solver& solver, const Call& call) {
   const SearchOptions& options = call.options.search;
   switch (call.kind) {
     case CallKind::kPlace:
-      return place_alone(solver, call);
+      return as_reply(call, place_alone(solver, as_request(call)));
     case CallKind::kJoint: {
       std::vector<Tenant> tenants;
       tenants.reserve(call.jobs.size());
@@ -144,11 +135,18 @@ const Placement* Reply::placement() const {
   return std::visit(CommonPartsOf(), *this).placement;
 }
 
-Objective requests::objective_of(const Call& call) {
-  if (call.options.objective != Objective::kBalanced) return call.options.objective;
-  const bool has_model = std::holds_alternative<ModelJob>(call.jobs.front().settled->spec.job);
-  return has_model && call.options.search.policy == Policy::kSearch ? Objective::kBalanced
-                                                                    : Objective::kBytes;
+Request requests::placement_request(TimedRequest asked) {
+  const bool can_balance = asked.model.schedule.model && asked.options.policy == Policy::kSearch;
+  if (asked.objective == Objective::kTime ||
+      (asked.objective == Objective::kBalanced && can_balance))
+    return asked;
+  return PlaceRequest{asked.cluster, asked.job, std::move(asked.options)};
+}
+
+Answer requests::place_alone(Solver& solver, const Request& request) {
+  if (const auto* plain = std::get_if<PlaceRequest>(&request))
+    return solver.place(*plain->cluster, *plain->job, plain->options);
+  return solver.run(std::span(&request, 1)).front().get<TimedResult>();
 }
 
 bool requests::joins_batches(const Call& call) {

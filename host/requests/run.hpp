@@ -2,12 +2,17 @@
 
 #include <functional>
 
+#include "podfit/batch.hpp"
 #include "podfit/call.hpp"
 
 namespace podfit::detail::requests {
 
-/// What a call to place one job aims for, once its job and its policy have had their say.
-[[nodiscard]] Objective objective_of(const Call& call);
+/// What is asked for, once the job and the policy have had their say: only a model job that is
+/// searched for can be balanced.
+[[nodiscard]] Request placement_request(TimedRequest asked);
+
+/// Answers a `placement_request`, or throws.
+[[nodiscard]] Answer place_alone(Solver& solver, const Request& request);
 
 /// Whether `run_calls` searches for it beside others, and not after them.
 [[nodiscard]] bool joins_batches(const Call& call);

@@ -29,6 +29,8 @@ struct ForBytes {
   Nanoseconds iteration = 0;
   /// The quickest baseline, if this was over 1% slower.
   std::optional<TimedBaseline> lost_to = std::nullopt;
+  /// False if the search ended before the baselines were timed. The result is then for bytes.
+  bool is_compared = true;
 };
 
 struct TimedResult {
@@ -37,8 +39,8 @@ struct TimedResult {
 };
 
 /// `Solver::place`, but with an `estimate_time` at most 1% above that of any other policy's
-/// placement under the same rules. It is what `place` gives, unless that is slower; then it is the
-/// cheapest that was found within the limit.
+/// placement under the same rules and in the same pool. It is what `place` gives, unless that is
+/// slower; then it is the cheapest that was found within the limit.
 ///
 /// Timing the baselines is a round, as is each later candidate. So a timed search can be replayed,
 /// and one that a limit ends before that round is for bytes. Throws as `place` does, and InputError

@@ -161,7 +161,8 @@ void podfit_request_free(podfit_request* request);
 /* Doubts about a repair, a line for each. They last as long as the request. */
 podfit_status podfit_request_warnings(const podfit_request* request, const char** lines);
 
-/* Warm starts. If the start is feasible, the result costs no more. */
+/* Warm starts. If the start is feasible, the result costs no more, unless the start is over 1%
+ * slower than a baseline. */
 podfit_status podfit_request_set_start(podfit_request* request, const podfit_placement* start);
 podfit_status podfit_request_set_start_assignment(podfit_request* request, const int* assignment,
                                                   size_t items);

@@ -102,7 +102,11 @@ class Solver:
         cancel: Event | None = None,
         **options: Unpack[Options],
     ) -> Placement:
-        """Chooses a node for each task. If `start` is feasible, the result costs no more."""
+        """Chooses a node for each task.
+
+        If `start` is feasible, the result costs no more, unless `start` is over 1% slower than a
+        baseline.
+        """
         return self._run_alone(PlaceRequest(cluster, job, start=start, **options), cancel)
 
     def solve(

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <atomic>
+#include <memory>
 
 #include "podfit/batch.hpp"
 #include "podfit/evaluate.hpp"
@@ -207,14 +208,65 @@ TEST(PlaceBalanced, KeepsItsLimitWhenTimeRunsOutAndRoundsReplayThat) {
     const auto [cluster, job] = random_case(seed, {.tasks = 24, .pod_tasks = 6});
     const TimeModel model = model_of_seed(seed);
     const Nanoseconds quickest = quickest_baseline(solver, cluster, job, model, {});
-    const PlaceResult cut =
-        place_balanced(solver, cluster, job, model,
-                       {.backend = Backend::kCpu, .time_limit = 0.002 * (seed % 5)})
-            .placed;
-    EXPECT_LE(estimate_time(cluster, job, cut.placement, model).iteration,
-              quickest + quickest / 100);
+    const auto [cut, start] = place_balanced(
+        solver, cluster, job, model, {.backend = Backend::kCpu, .time_limit = 0.002 * (seed % 5)});
+    const Nanoseconds time = estimate_time(cluster, job, cut.placement, model).iteration;
+    if (start.is_compared) {
+      EXPECT_LE(time, quickest + quickest / 100);
+    } else {
+      EXPECT_EQ(time, start.iteration);
+    }
     const SearchOptions replay{.backend = Backend::kCpu, .rounds = cut.report.rounds};
-    EXPECT_EQ(place_balanced(solver, cluster, job, model, replay).placed.placement, cut.placement);
+    const TimedResult again = place_balanced(solver, cluster, job, model, replay);
+    EXPECT_EQ(again.placed.placement, cut.placement);
+    EXPECT_EQ(again.for_bytes.is_compared, start.is_compared);
+  }
+}
+
+TEST(PlaceBalanced, AGreaterOrEndlessEffortGoesOnFromAllOfNormal) {
+  Solver solver(1);
+  int gains = 0;
+  for (int seed = 0; seed < 25 && gains == 0; ++seed) {
+    SCOPED_TRACE(seed);
+    const auto [cluster, job] = random_case(seed, {.tasks = 24, .pod_tasks = 6});
+    const auto place = [&](const SearchOptions& options) {
+      return place_balanced(solver, cluster, job, model_of_seed(seed), options);
+    };
+    const auto [normal, start] = place({});
+    if (!start.lost_to) continue;
+    EXPECT_EQ(place({.effort = Effort::kBest, .rounds = normal.report.rounds}).placed.placement,
+              normal.placement);
+    const PlaceResult best = place({.effort = Effort::kBest}).placed;
+    EXPECT_LE(best.cost, normal.cost);
+    EXPECT_EQ(place({.rounds = best.report.rounds}).placed.placement, best.placement);
+    gains += best.cost < normal.cost ? 1 : 0;
+  }
+  EXPECT_GT(gains, 0);
+}
+
+/// Two half-full Pods in the default partition, and an empty one in another.
+Cluster with_two_gpu_models() {
+  const Cluster alike = equal_pods(3, 16, 1);
+  std::vector<Pod> pods = alike.pods();
+  for (int number = 0; Pod& pod : pods) {
+    const bool is_home = number++ < 2;
+    const auto traits = std::make_shared<const NodeTraits>(
+        NodeTraits{is_home ? "h100" : "a100", {is_home ? "train" : "spare"}, is_home});
+    for (Node& node : pod.nodes) node.traits = traits;
+    for (int node = 0; is_home && node < 8; ++node) pod.nodes[node].free = 0;
+  }
+  return {alike.tiers(), std::move(pods)};
+}
+
+// Slurm's block rule would wait in the default partition, and finds a whole Pod in the other.
+TEST(PlaceBalanced, StaysInThePoolOfTheFewestBytes) {
+  const Cluster cluster = with_two_gpu_models();
+  const Job job{16, 1, {{"dp", MeshGroups{Pattern::kAllToAll, 16, 1, 10'000'000}}}};
+  Solver solver(1);
+  for (const Effort effort : {Effort::kNormal, Effort::kBest}) {
+    const auto [placed, start] = place_balanced(solver, cluster, job, {}, {.effort = effort});
+    for (const NodeId id : placed.placement.nodes) EXPECT_LT(id.pod, 2);
+    EXPECT_FALSE(start.lost_to);
   }
 }
 

@@ -231,6 +231,14 @@ TEST_F(TimeCommands, TheDefaultSaysWhichBaselineItGaveUpBytesFor) {
   EXPECT_THAT(output_of(place), HasSubstr("slower than " + policy));
 }
 
+TEST_F(TimeCommands, ASearchThatEndsBeforeTheBaselinesSaysThatItIsForBytes) {
+  const std::string place =
+      "place --cluster data/clusters/half-occupied.json --model Mixtral-8x22B --ranks 1024 --pp 8 "
+      "--ep 8 --global-batch 1024 --seq-len 4096 --oversubscription 60 --rounds 1";
+  EXPECT_EQ(json_of(place).root().at("objective").string(), "bytes");
+  EXPECT_THAT(output_of(place), HasSubstr("objective bytes"));
+}
+
 TEST_F(TimeCommands, EvaluateAgreesWithAPlacementForTime) {
   const std::string inputs =
       " --cluster data/clusters/half-occupied.json --model Mixtral-8x22B --ranks 1024 --pp 8 "

@@ -34,6 +34,9 @@ class CheapestWithin final : public TimeGoal {
   CheapestWithin(Nanoseconds limit, Cost fewest, TimedPlacement first)
       : limit_(limit), fewest_(fewest), best_(std::move(first)) {}
 
+  /// For when the search for bytes has gone on, and found less.
+  void lower_fewest(Cost fewest) { fewest_ = fewest; }
+
   [[nodiscard]] Merit merit_of(const TimedPlacement& found) const override;
   [[nodiscard]] int price_after(const TimedPlacement& found, int price) const override;
   void offer(const TimedPlacement& found) override;

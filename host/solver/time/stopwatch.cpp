@@ -1,8 +1,10 @@
 #include "solver/time/stopwatch.hpp"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
+#include "podfit/evaluate.hpp"
 #include "timing/bounds.hpp"
 #include "timing/estimate.hpp"
 #include "timing/figures.hpp"
@@ -24,7 +26,8 @@ bool no_node_holds_two(const Cluster& cluster, int ranks_per_task) {
 
 Stopwatch::Stopwatch(const Cluster& cluster, const Job& job, const TimeModel& model,
                      int ranks_per_task)
-    : network_(cluster, model.hardware),
+    : job_(job),
+      network_(cluster, model.hardware),
       iteration_(timing::iteration_of(job, ranks_per_task, model)),
       has_a_node_for_each_task_(job.ranks % ranks_per_task == 0 &&
                                 no_node_holds_two(cluster, ranks_per_task)) {}
@@ -35,6 +38,12 @@ timing::RoutedIteration Stopwatch::route(const Placement& placement) const {
 
 TimeEstimate Stopwatch::estimate(const timing::RoutedIteration& routed) const {
   return timing::estimate_of(iteration_, routed);
+}
+
+TimedPlacement Stopwatch::timed(Placement placement) const {
+  const Cost cost = evaluate(network_.cluster(), job_, placement).traffic.cost;
+  TimeEstimate time = estimate(route(placement));
+  return {std::move(placement), cost, std::move(time)};
 }
 
 Nanoseconds Stopwatch::longest_path(const auto& seconds_of_entry) const {

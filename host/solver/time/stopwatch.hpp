@@ -27,6 +27,8 @@ class Stopwatch {
 
   [[nodiscard]] timing::RoutedIteration route(const Placement& placement) const;
   [[nodiscard]] TimeEstimate estimate(const timing::RoutedIteration& routed) const;
+  /// Throws InputError if the placement is not feasible.
+  [[nodiscard]] TimedPlacement timed(Placement placement) const;
 
   /// Otherwise the next two are only close: where two shorter runs stand for the iteration, the
   /// line through their bounds may pass above that through their times.
@@ -39,6 +41,7 @@ class Stopwatch {
  private:
   [[nodiscard]] Nanoseconds longest_path(const auto& seconds_of_entry) const;
 
+  const Job& job_;
   timing::Network network_;
   timing::Iteration iteration_;
   bool has_a_node_for_each_task_;

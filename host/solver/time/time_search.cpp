@@ -29,27 +29,16 @@ void sort_nodes_in_pods(Placement& placement) {
 
 }  // namespace
 
-TimeSearch::TimeSearch(const PlaceRequest& request, const Stopwatch& stopwatch,
-                       const Placement& home, TimeGoal& goal, const search::SearchContext& context)
+TimeSearch::TimeSearch(const PlaceRequest& request, const Stopwatch& stopwatch, TimeGoal& goal,
+                       const search::SearchContext& context)
     : request_(request),
       stopwatch_(stopwatch),
       goal_(goal),
       context_(context),
-      pool_(pools_holding(*request.cluster, home.nodes).front()),
-      narrowed_(request.cluster->has_unlike_nodes()
-                    ? std::optional(narrowed_to(stopwatch.network().cluster(), pool_))
-                    : std::nullopt),
-      cluster_(narrowed_ ? *narrowed_ : stopwatch.network().cluster()) {}
-
-bool TimeSearch::is_at_home(const Placement& placement) const {
-  return !narrowed_ || std::ranges::all_of(placement.nodes, [&](NodeId id) {
-    return pool_.holds(cluster_.node(id));
-  });
-}
+      cluster_(stopwatch.network().cluster()) {}
 
 void TimeSearch::enter(const TimedPlacement& found) {
   goal_.offer(found);
-  if (!is_at_home(found.placement)) return;
   if (!leader_ || goal_.merit_of(found) < goal_.merit_of(*leader_)) leader_ = found;
 }
 
@@ -62,10 +51,9 @@ std::optional<TimedPlacement> TimeSearch::for_bytes(Effort effort) {
 void TimeSearch::run_pass(const TimePass& pass, const TimedPlacement& start) {
   pass_ = pass;
   enter(start);
-  if (!leader_) return;
-  if (pass.walks_from_start && is_at_home(start.placement)) walk(start);
+  if (pass.walks_from_start) walk(start);
   try_spreads();
-  walk(*leader_);
+  walk(leader_.value());
 }
 
 /// From the thinnest spread that fits, up towards the leader's fullest Pod.
@@ -106,7 +94,7 @@ std::optional<TimedPlacement> TimeSearch::try_search(PlaceRequest request) {
   try {
     PlaceResult result = answer(request, {context_.kernels, context_.pool, own});
     if (budget.is_interrupted()) return std::nullopt;
-    found = timed(std::move(result.placement));
+    found = stopwatch_.timed(std::move(result.placement));
   } catch (const NoFitError&) {
     return std::nullopt;  // Thinner Pods may not allow the rules.
   }
@@ -142,17 +130,11 @@ void TimeSearch::walk(TimedPlacement current) {
     if (is_interrupted()) return;
     if (may_sort) sort_nodes_in_pods(moved);
     if (moved != current.placement) {
-      current = timed(std::move(moved));
+      current = stopwatch_.timed(std::move(moved));
       if (broken_rules(cluster_, job, options.rules, current.placement).empty()) enter(current);
     }
     end_round();
   }
-}
-
-TimedPlacement TimeSearch::timed(Placement placement) const {
-  const Cost cost = evaluate(stopwatch_.network().cluster(), *request_.job, placement).traffic.cost;
-  TimeEstimate estimate = stopwatch_.estimate(stopwatch_.route(placement));
-  return {std::move(placement), cost, std::move(estimate)};
 }
 
 void TimeSearch::end_round() {

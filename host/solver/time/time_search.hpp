@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <optional>
 
-#include "core/pools.hpp"
 #include "podfit/batch.hpp"
 #include "search/context.hpp"
 #include "solver/time/goals.hpp"
@@ -23,9 +22,9 @@ struct TimePass {
 /// relieve the busiest links. Each candidate is a round, and is dropped if it is cut short.
 class TimeSearch {
  public:
-  /// It keeps to the pool of `home`. All else must outlive it.
-  TimeSearch(const PlaceRequest& request, const Stopwatch& stopwatch, const Placement& home,
-             TimeGoal& goal, const search::SearchContext& context);
+  /// All must outlive it.
+  TimeSearch(const PlaceRequest& request, const Stopwatch& stopwatch, TimeGoal& goal,
+             const search::SearchContext& context);
 
   [[nodiscard]] bool has_ended() const { return context_.budget.has_ended() || goal_.is_reached(); }
 
@@ -41,16 +40,12 @@ class TimeSearch {
   [[nodiscard]] std::optional<TimedPlacement> try_search(PlaceRequest request);
   void try_spreads();
   void walk(TimedPlacement current);
-  [[nodiscard]] TimedPlacement timed(Placement placement) const;
-  [[nodiscard]] bool is_at_home(const Placement& placement) const;
   void end_round();
 
   const PlaceRequest& request_;
   const Stopwatch& stopwatch_;
   TimeGoal& goal_;
   const search::SearchContext& context_;
-  NodePool pool_;
-  std::optional<Cluster> narrowed_;  ///< to that pool, if there are others
   const Cluster& cluster_;
   std::optional<Refiner> refiner_;
   std::optional<TimedPlacement> leader_;  ///< by its merit

@@ -1,9 +1,11 @@
 #include <map>
 
+#include "cli/result_tables.hpp"
 #include "cli/run.hpp"
 #include "model/jobs.hpp"
 #include "podfit/solver.hpp"
 #include "podfit/timing.hpp"
+#include "requests/findings.hpp"
 #include "support/errors.hpp"
 #include "support/random_cases.hpp"
 #include "timing/cases.hpp"
@@ -237,6 +239,21 @@ TEST_F(TimeCommands, ASearchThatEndsBeforeTheBaselinesSaysThatItIsForBytes) {
       "--ep 8 --global-batch 1024 --seq-len 4096 --oversubscription 60 --rounds 1";
   EXPECT_EQ(json_of(place).root().at("objective").string(), "bytes");
   EXPECT_THAT(output_of(place), HasSubstr("objective bytes"));
+}
+
+TEST(TradeLine, CallsNoDearerPlacementThatOfTheFewestBytes) {
+  const Call call = place_call(
+      std::make_shared<Cluster>(read_cluster(PODFIT_SOURCE_DIR "/data/clusters/mixed.json")),
+      SharedJob(read_job_spec(PODFIT_SOURCE_DIR "/data/jobs/stated.json")),
+      {.objective = Objective::kTime});
+  Solver solver(1);
+  const Reply reply = run(solver, call);
+  detail::report::Placed placed = detail::requests::placed_of(call, reply);
+  const Nanoseconds slower = 2 * placed.evaluated.time.value().estimate.iteration;
+  placed.for_bytes = ForBytes{.cost = reply.cost(), .iteration = slower};
+  EXPECT_THAT(detail::cli::to_table(placed), HasSubstr("than for fewest bytes"));
+  placed.for_bytes = ForBytes{.cost = reply.cost() + 1, .iteration = slower};
+  EXPECT_THAT(detail::cli::to_table(placed), HasSubstr("than for the bytes found first"));
 }
 
 TEST_F(TimeCommands, EvaluateAgreesWithAPlacementForTime) {

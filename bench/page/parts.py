@@ -8,6 +8,7 @@ from statistics import fmean, geometric_mean
 
 from page.communication import communication
 from page.markdown import against, table
+from page.objectives import objectives
 from page.phases import phases
 from page.replays import real_trace, replay_speed, synthetic_trace
 from page.runs import BASELINES, EFFORTS, PEERS, RIVALS, SHARED, YARDSTICK, Bench, Results, Row
@@ -252,6 +253,7 @@ PARTS: dict[str, Callable[[Bench], str]] = {
     "cuts": cuts,
     "baselines": baselines,
     "communication": communication,
+    "objectives": objectives,
     "exact": exact,
     "scaling": scaling,
     "phases": phases,

@@ -1,5 +1,8 @@
 #include "cli/inputs.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <ostream>
 #include <string_view>
 #include <type_traits>
@@ -31,6 +34,10 @@ JobSpec read_named_job(const std::optional<std::string>& file, const Arguments& 
   const auto torchtitan = arguments.text("torchtitan");
   if (megatron) return read_framework_job(Framework::kMegatron, *megatron, flags);
   if (torchtitan) return read_framework_job(Framework::kTorchtitan, *torchtitan, flags);
+  if (file && (file->ends_with(".sh") || file->ends_with(".toml"))) {
+    throw InputError(fmt::format("{}: is not podfit's JSON; pass it with {}", printable(*file),
+                                 file->ends_with(".sh") ? "--megatron-args" : "--torchtitan"));
+  }
   return read_job_spec(file, flags);
 }
 
@@ -81,9 +88,10 @@ OptionGroup job_options() {
 }
 
 JobSpec load_job(const std::optional<std::string>& file, const Arguments& arguments,
-                 const Console& console) {
+                 const Console& console, std::span<const std::string_view> unused_flags) {
   JobFlags flags;
   for (const formats::JobKey& key : formats::job_keys()) {
+    if (std::ranges::count(unused_flags, key.name) > 0) continue;
     if (const auto text = arguments.text(formats::flag_name(key.name)))
       flags.emplace(key.name, *text);
   }

@@ -28,9 +28,10 @@ void warn(const Console& console, std::span<const std::string> warnings);
 
 /// `--job`, the frameworks' files, and a flag for each key of a model job.
 [[nodiscard]] OptionGroup job_options();
-/// The flags override the file. Prints the warnings.
+/// The flags override the file, but for the keys in `unused_flags`. Prints the warnings.
 [[nodiscard]] JobSpec load_job(const std::optional<std::string>& file, const Arguments& arguments,
-                               const Console& console);
+                               const Console& console,
+                               std::span<const std::string_view> unused_flags = {});
 
 /// The placement of `--placement`, with its cluster and its job.
 struct RunningJob {

@@ -44,7 +44,12 @@ std::string value_text(const std::vector<int>& numbers) {
 
 std::string job_line(const JobSpec& spec) {
   if (const auto* job = std::get_if<ModelJob>(&spec.job)) {
-    return labelled("Job", {job->model.name, counted(job->ranks, "rank"), layout_text(*job)});
+    std::vector<std::string> items = {job->model.name, counted(job->ranks, "rank"),
+                                      layout_text(*job)};
+    if (job->parallel.vpp > 1) items.push_back(fmt::format("vpp {}", job->parallel.vpp));
+    if (job->schedule != PipelineSchedule::kOneFOneB) items.emplace_back(name_of(job->schedule));
+    if (job->precision != Precision::kBf16) items.emplace_back(name_of(job->precision));
+    return labelled("Job", items);
   }
   return labelled("Job", {counted(std::get<Job>(spec.job).ranks, "rank") + " with stated traffic"});
 }

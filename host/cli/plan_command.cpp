@@ -30,7 +30,7 @@ void run_plan(const Arguments& arguments, const Console& console) {
   const Cluster cluster =
       as_allocated(load_cluster(arguments, console).cluster, options.search.rules);
   requests::check_assumed_hardware(call, cluster);
-  const OpenJob job = read_open_job(arguments, cluster.usual_node_size());
+  const OpenJob job = read_open_job(arguments, console, cluster.usual_node_size());
   const std::optional<std::filesystem::path> folder = arguments.text("save");
   if (folder) with_context("--save", [&] { formats::make_folder(*folder); });  // before the work
 

@@ -55,10 +55,56 @@ void read_job_flag(const Arguments& arguments, const formats::JobKey& key, Membe
   }
 }
 
+/// The job of a file, without the choices that a plan makes. Unset if no file is named.
+std::optional<JobSpec> load_job_to_plan(const Arguments& arguments, const Console& console) {
+  const auto file = arguments.text("job");
+  if (!file && !arguments.text("megatron-args") && !arguments.text("torchtitan"))
+    return std::nullopt;
+  JobSpec spec = load_job(file, arguments, console, kChosenKeys);
+  auto* job = std::get_if<ModelJob>(&spec.job);
+  if (job == nullptr)
+    throw InputError(spec.source + ": states its traffic, but 'plan' needs a model");
+  const ModelJob usual;
+  for (const auto& [key, is_set] : {std::pair("replicas", job->replicas != usual.replicas),
+                                    {"element_bytes", job->element_bytes != usual.element_bytes},
+                                    {"capacity_factor", job->capacity_factor > 0}}) {
+    if (is_set)
+      throw InputError(fmt::format("{}: 'plan' cannot plan a job that sets {}", spec.source, key));
+  }
+  job->parallel = usual.parallel;
+  job->layers_per_chunk.clear();
+  job->pipeline_runs = usual.pipeline_runs;
+  job->overlap_experts = usual.overlap_experts;
+  job->recompute = usual.recompute;
+  job->recompute_every = usual.recompute_every;
+  job->recompute_layers = usual.recompute_layers;
+  job->recompute_modules.clear();
+  return spec;
+}
+
+/// For the job files that a plan writes. Sizes from a file may be those of a preset.
+std::string model_for_job_files(const Arguments& arguments, Model model) {
+  if (const auto name = arguments.text("model")) {
+    if (find_preset(*name) == model) return *name;
+    std::error_code absent;
+    return std::filesystem::absolute(*name, absent).lexically_normal();
+  }
+  for (const std::string_view name : preset_names()) {
+    model.name = name;
+    if (find_preset(name) == model) return model.name;
+  }
+  if (arguments.text("save") || arguments.text("out") || arguments.text("format") == "json") {
+    throw InputError(
+        "a plan's job files must name the model, which is no preset; pass --model with its "
+        "config.json");
+  }
+  return "";
+}
+
 }  // namespace
 
 OptionGroup open_job_options() {
-  OptionGroup group = job_options().without({"job", "megatron-args", "torchtitan", "profile"});
+  OptionGroup group = job_options().without({"profile"});
   for (const formats::JobKey& key : formats::job_keys()) {  // A plan's flags would not state them.
     if (key.is_detail) group = group.without({formats::flag_name(key.name)});
   }
@@ -92,27 +138,32 @@ OptionGroup layout_search_options() {
       .reworded("effort", "For each layout: fast (default), normal, best or max");
 }
 
-OpenJob read_open_job(const Arguments& arguments, int node_size) {
-  std::string model = arguments.required("model");
-  static_cast<void>(arguments.required("ranks"));
-  ModelJob job{.ranks_per_node = node_size, .seq_len = kAssumedSeqLen};
+OpenJob read_open_job(const Arguments& arguments, const Console& console, int node_size) {
+  std::optional<JobSpec> file = load_job_to_plan(arguments, console);
+  if (file) {
+    file->assume_ranks_per_node(node_size);
+  } else {
+    for (const char* flag : {"model", "ranks"}) static_cast<void>(arguments.required(flag));
+  }
+  const auto is_given = [&](std::string_view key) {
+    return arguments.text(formats::flag_name(key)) ||
+           (file && std::ranges::count(file->assumed, key, &Assumption::key) == 0);
+  };
+  ModelJob job = file ? std::get<ModelJob>(file->job)
+                      : ModelJob{.ranks_per_node = node_size, .seq_len = kAssumedSeqLen};
   formats::for_each_job_key(job, [&](const formats::JobKey& key, auto& member) {
-    if (key.is_detail) return;
+    if (key.is_detail || (file && std::ranges::count(kChosenKeys, key.name) == 0)) return;
     if (arguments.text(formats::flag_name(key.name))) read_job_flag(arguments, key, member);
   });
   if (job.global_batch == 0) job.global_batch = kAssumedSequencesPerRank * job.ranks;
   // Megatron has no overlap of gathers without that of reductions.
-  if (!arguments.text("overlap-param-gather")) job.overlap_param_gather = job.overlap_grad_reduce;
+  if (!is_given("overlap_param_gather")) job.overlap_param_gather = job.overlap_grad_reduce;
 
   const auto fixed = [&]<typename Value>(std::string_view flag, const Value& value) {
     return arguments.text(flag) ? std::optional(value) : std::nullopt;
   };
-  if (std::error_code absent; find_preset(model) != job.model) {
-    model = std::filesystem::absolute(model, absent).lexically_normal();
-  }
   const auto is_settled = [&](const formats::JobKey& key) {
-    return arguments.text(formats::flag_name(key.name)) ||
-           std::ranges::count(kChosenKeys, key.name) > 0;
+    return is_given(key.name) || std::ranges::count(kChosenKeys, key.name) > 0;
   };
   const Parallel& sizes = job.parallel;
   return {.space = {.job = job,
@@ -125,7 +176,7 @@ OpenJob read_open_job(const Arguments& arguments, int node_size) {
                     .order = fixed("order", sizes.order),
                     .recompute = fixed("recompute", job.recompute),
                     .overlap_experts = fixed("overlap-experts", job.overlap_experts)},
-          .model = std::move(model),
+          .model = model_for_job_files(arguments, job.model),
           .assumed = formats::list_assumptions(job, is_settled)};
 }
 

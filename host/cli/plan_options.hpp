@@ -23,7 +23,8 @@ struct OpenJob {
   std::vector<Assumption> assumed;
 };
 
-[[nodiscard]] OpenJob read_open_job(const Arguments& arguments, int node_size);
+[[nodiscard]] OpenJob read_open_job(const Arguments& arguments, const Console& console,
+                                    int node_size);
 [[nodiscard]] LayoutOptions read_layout_options(const Arguments& arguments,
                                                 const CallOptions& call);
 

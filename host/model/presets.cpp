@@ -71,6 +71,10 @@ const auto& presets() {
             .vocabulary = 163840,
             .layers = deepseek_layers(
                 64, 1, {.count = 384, .per_token = 8, .width = 2048, .shared_width = 2048})},
+      Model{.name = "Llama-3.1-8B",
+            .hidden = 4096,
+            .vocabulary = 128256,
+            .layers = Layers(32, {llama_attention(32), Mlp{14336}})},
       Model{.name = "Llama-3.1-70B",
             .hidden = 8192,
             .vocabulary = 128256,

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <string_view>
 
 #include "core/sequences.hpp"
 #include "model/dispatchers.hpp"
@@ -152,9 +153,7 @@ void check_torchtitan_rules(const ModelJob& job) {
   }
 }
 
-}  // namespace
-
-void validate(const ModelJob& job) {
+void check_shared_rules(const ModelJob& job) {
   validate(job.model);
   check_ranges(job);
   check_dense_rules(job);
@@ -162,7 +161,25 @@ void validate(const ModelJob& job) {
     check_expert_rules(job);
   }
   check_pipeline_rules(job);
-  if (job.framework == Framework::kTorchtitan) check_torchtitan_rules(job);
+}
+
+}  // namespace
+
+void validate(const ModelJob& job) {
+  if (job.framework == Framework::kMegatron) {
+    check_shared_rules(job);
+    return;
+  }
+  try {
+    check_shared_rules(job);
+  } catch (const InputError& error) {
+    // The rules that both frameworks share are worded for Megatron.
+    constexpr std::string_view kMegatron = "Megatron ";
+    const std::string_view cause = error.what();
+    if (!cause.starts_with(kMegatron)) throw;
+    throw InputError(fmt::format("the job {}", cause.substr(kMegatron.size())));
+  }
+  check_torchtitan_rules(job);
 }
 
 }  // namespace podfit

@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <set>
 
 #include "core/kinds.hpp"
@@ -34,11 +36,24 @@ Call new_call(CallKind kind, CallOptions options, SharedCluster cluster) {
 
 void check_jobs(Call& call) {
   check_overlap(call);
+  const Accelerator& device = call.options.accelerator;
+  bool has_model = false;
   for (const Call::Member& member : call.jobs) {
     const auto* job = std::get_if<ModelJob>(&member.settled->spec.job);
     if (job == nullptr) continue;
+    has_model = true;
+    if (job->precision == Precision::kFp8 && !device.has_fp8) {
+      throw InputError(fmt::format("the device {} has no fp8", printable(device.name)));
+    }
     if (auto warning = model::dispatcher_warning(*job, member.settled->job.ranks_per_node))
       call.warnings.push_back(*std::move(warning));
+  }
+  const Accelerator usual;
+  if (!has_model &&
+      (device.peak_tflops != usual.peak_tflops || device.efficiency != usual.efficiency)) {
+    call.warnings.emplace_back(
+        "a job that states its traffic has no model to compute, so --peak-tflops, "
+        "--compute-efficiency and the compute of --device have no effect");
   }
 }
 

@@ -146,22 +146,14 @@ bool fit_in_memory(ModelJob& job, const StatedKeys& stated) {
 }  // namespace
 
 std::optional<Model> find_small_model(std::string_view name) {
-  const auto llama = [](int layers, int head_dim, int width) {
-    return std::vector<Layer>(
-        layers, {GroupedAttention{.heads = 32, .kv_heads = 8, .head_dim = head_dim}, Mlp{width}});
-  };
-  for (const Model& model : {Model{.name = "Llama-3.2-1B",
-                                   .hidden = 2048,
-                                   .vocabulary = 128256,
-                                   .layers = llama(16, 64, 8192),
-                                   .tied_embeddings = true},
-                             Model{.name = "Llama-3.1-8B",
-                                   .hidden = 4096,
-                                   .vocabulary = 128256,
-                                   .layers = llama(32, 128, 14336)}}) {
-    if (scan::spells(name, model.name)) return model;
-  }
-  return std::nullopt;
+  constexpr std::string_view kName = "Llama-3.2-1B";
+  if (!scan::spells(name, kName)) return std::nullopt;
+  const Layer layer{GroupedAttention{.heads = 32, .kv_heads = 8, .head_dim = 64}, Mlp{8192}};
+  return Model{.name = std::string(kName),
+               .hidden = 2048,
+               .vocabulary = 128256,
+               .layers = std::vector<Layer>(16, layer),
+               .tied_embeddings = true};
 }
 
 std::vector<ModelJob> jobs_by_rule(const StatedKeys& stated, int devices, int devices_per_node) {

@@ -9,7 +9,7 @@
 
 namespace podfit::detail::workloads {
 
-/// The dense models of small jobs, for which every preset is too large. Any letter case serves.
+/// The model of the smallest jobs, for which every preset is too large. Any letter case serves.
 [[nodiscard]] std::optional<Model> find_small_model(std::string_view name);
 
 /// What a job of this size may train, in layouts that keep to `stated`: the stated model, or else

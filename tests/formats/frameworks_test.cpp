@@ -229,5 +229,37 @@ TEST(TorchtitanConfig, IsRefusedByKeyAndLine) {
   EXPECT_THAT(error("\n[training"), HasSubstr("run: line 2: "));
 }
 
+TEST(FrameworkFiles, LetNoMistypedNamePass) {
+  for (const std::string flag :
+       {"--moe-router-top-k", "--moe-router-dtyp", "--fp8-param-gathr", "--moe-num-experts"}) {
+    EXPECT_THAT(argument_error(flag), HasSubstr("'" + flag + "' is unknown"));
+  }
+  for (const std::string key : {"parallelism.pipeline_parallel_degre", "fault_tolerance.enabled",
+                                "quantize.linear.float8.enable_fsdp_fp8_all_gather"}) {
+    EXPECT_THAT(error_of([&] { return with_keys(key + " = 2"); }), HasSubstr("is unknown"));
+  }
+}
+
+TEST(FrameworkFiles, MustAgreeWithTheModel) {
+  EXPECT_THAT(
+      error_of([] { return with_arguments("", {{"ranks", "8"}, {"model", "Llama-3.1-8B"}}); }),
+      HasSubstr("'--num-layers' is 6, but --model Llama-3.1-8B has 32"));
+  EXPECT_THAT(error_of([] { return with_keys("model.name = 'llama3'"); }),
+              HasSubstr("is 'llama3', but --model Qwen3-30B-A3B has experts"));
+  EXPECT_THAT(error_of([] { return with_keys("model.flavor = '8B'"); }),
+              HasSubstr("is '8B', but --model Qwen3-30B-A3B has 30.5B"));
+  EXPECT_EQ(with_keys("model.flavor = '30B-A3B'").model.depth(), 48);
+}
+
+TEST(FrameworkFiles, SayWhatToWriteInstead) {
+  EXPECT_THAT(argument_error("--pipeline-model-parallel-layout Et*6m|L"), HasSubstr("29|mL"));
+  EXPECT_THAT(error_of([] { return context_size_after("let CP=2"); }), HasSubstr("'$CP(let)'"));
+  EXPECT_EQ(context_size_after("let N++"), 1);
+  EXPECT_THAT(error_of([] { return with_arguments("--nproc-per-node 8 --nnodes $N", {}); }),
+              HasSubstr("or pass --ranks"));
+  EXPECT_THAT(error_of([] { return with_keys("parallelism.tensor_parallel_degree = 3"); }),
+              HasSubstr("the job needs tp"));
+}
+
 }  // namespace
 }  // namespace podfit

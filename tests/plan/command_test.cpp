@@ -211,6 +211,31 @@ TEST_F(PlanCommand, SaysWhyNoLayoutWorks) {
   expect_refusal(one + "--vpp 16", "64 chunks, too many for the model's 32 layers");
 }
 
+TEST_F(PlanCommand, TakesAllButTheLayoutFromAFile) {
+  folder.write(
+      "job.json",
+      R"({"model": "Llama-3.1-8B", "ranks": 16, "global_batch": 32, "seq_len": 2048, "parallel": {"pp": 4}})");
+  folder.write("job.toml", "parallelism.tensor_parallel_degree = 2");
+  const std::string plan = "plan " + racks + "--tp 2 --cp 1 --pp 2 --vpp 1 --format json ";
+  EXPECT_EQ(output_of(plan + "--job job.json"),
+            output_of(plan + "--model Llama-3.1-8B --ranks 16 --global-batch 32 --seq-len 2048"));
+  EXPECT_THAT(
+      output_of("plan " + racks + "--torchtitan job.toml --model Llama-3.1-8B --ranks 16 --cp 1"),
+      HasSubstr("Layout 1"));
+  expect_refusal(plan + "--job data/jobs/stated.json", "'plan' needs a model");
+  expect_refusal(plan + "--job job.toml", "pass it with --torchtitan");
+}
+
+TEST_F(PlanCommand, AgreesWithPlaceAboutTheDevice) {
+  const std::string place = "place " + racks +
+                            "--model Llama-3.1-8B --ranks 8 --pp 2 --vpp 2 --global-batch 32 "
+                            "--seq-len 2048 --precision fp8";
+  EXPECT_THAT(output_of(place), HasSubstr("pp 2 x dp 4, vpp 2, fp8"));
+  expect_refusal(place + " --device a100", "a100 has no fp8");
+  EXPECT_THAT(run("place " + racks + "--job data/jobs/stated.json --peak-tflops 10").err,
+              HasSubstr("have no effect"));
+}
+
 TEST_F(PlanCommand, AMistakeIsNamed) {
   expect_refusal("plan " + racks + "--model Mixtral-8x7B", "--ranks");
   expect_refusal(mixtral + "--device h10", "--device: there is no preset 'h10'");

@@ -21,6 +21,7 @@ namespace {
 /// torchrun's sizes are needed only where no flag gives the ranks.
 void read_launcher(Settings& launcher, const JobFlags& flags, ModelJob& job) {
   if (flags.contains("ranks") || !launcher.has("--nproc-per-node")) return;
+  for (const char* name : {"--nproc-per-node", "--nnodes"}) launcher.offer(name, "pass --ranks");
   job.ranks_per_node = launcher.required_count("--nproc-per-node", limits::kDevicesPerNode);
   job.ranks = job.ranks_per_node * launcher.count("--nnodes", 1, limits::kRanks).value_or(1);
 }
@@ -107,7 +108,11 @@ void read_optimizer(Settings& arguments, ModelJob& job) {
     job.overlap_grad_reduce = job.overlap_param_gather = true;
   }
   arguments.pass(
-      "*-sharding-strategy --megatron-fsdp-* --torch-fsdp2-*");  // Idle without their FSDP.
+      "--data-parallel-sharding-strategy --expert-data-parallel-sharding-strategy "
+      "--outer-dp-sharding-strategy --megatron-fsdp-version --megatron-fsdp-main-grads-dtype "
+      "--megatron-fsdp-grad-comm-dtype --megatron-fsdp-main-params-dtype "
+      "--megatron-fsdp-enable-* --megatron-fsdp-max-pool-* --megatron-fsdp-use-* "
+      "--torch-fsdp2-no-reshard-after-forward");  // Idle without their FSDP.
 }
 
 void read_dispatcher(Settings& arguments, ModelJob& job) {
@@ -132,7 +137,9 @@ void read_dispatcher(Settings& arguments, ModelJob& job) {
   }
   if (job.parallel.tp > 1 && job.model.experts()->shared_width > 0) {
     arguments.refuse_unread("--moe-shared-expert-overlap",
-                            fmt::format("{} with tp above 1", kNotModelled));
+                            fmt::format("{} with tp above 1; remove it here, and the shared "
+                                        "experts' tp traffic is counted as without overlap",
+                                        kNotModelled));
   }
 }
 
@@ -186,6 +193,7 @@ ModelJob read_megatron_job(std::string_view text, const JobOverrides& overrides)
   static_cast<void>(data_parallel_size(job));
 
   job.model = overrides.model ? *overrides.model : read_megatron_model(arguments, job.parallel.tp);
+  if (overrides.model) check_megatron_sizes(arguments, job.model);
   if (const auto layers = arguments.count("--mtp-num-layers", 0, model::kMostMtpLayers);
       layers > 0) {
     job.model.mtp_layers = *layers;
@@ -205,7 +213,9 @@ ModelJob read_megatron_job(std::string_view text, const JobOverrides& overrides)
   if (job.model.is_moe()) {
     read_dispatcher(arguments, job);
   } else {
-    arguments.pass("--moe-* --overlap-moe-*");
+    arguments.pass(
+        "--moe-token-dispatcher-type --moe-expert-capacity-factor "
+        "--moe-pad-expert-input-to-capacity --overlap-moe-expert-parallel-comm");
   }
   read_recomputation(arguments, job);
   if (job.parallel.cp > 1) check_context_ring(arguments);

@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
+#include "core/sequences.hpp"
 #include "core/text.hpp"
 #include "formats/frameworks/arithmetic.hpp"
 #include "formats/frameworks/readers.hpp"
@@ -94,6 +96,44 @@ int read_vocabulary(Settings& arguments, int tp) {
 }
 
 }  // namespace
+
+void check_megatron_sizes(Settings& arguments, const Model& model) {
+  const auto expect = [&](std::string_view name, int size) {
+    if (!arguments.is_known(name)) return;
+    if (const int stated = *arguments.count(name, 0); stated != size) {
+      arguments.fail(
+          name, fmt::format("is {}, but --model {} has {}", stated, printable(model.name), size));
+    }
+  };
+  // In a hybrid, Megatron counts each block as a layer.
+  const bool counts_blocks =
+      arguments.has("--hybrid-layer-pattern") || arguments.has("--hybrid-override-pattern");
+  expect("--num-layers",
+         counts_blocks ? static_cast<int>(sum_of(model.layers, &Layer::blocks)) : model.depth());
+  expect("--hidden-size", model.hidden);
+  const Experts* experts = model.experts();
+  expect("--num-experts", experts != nullptr ? experts->count : 0);
+  if (experts != nullptr) {
+    expect("--moe-router-topk", experts->per_token);
+    expect(arguments.has("--moe-ffn-hidden-size") ? "--moe-ffn-hidden-size" : "--ffn-hidden-size",
+           experts->width);
+    expect("--moe-shared-expert-intermediate-size", experts->shared_width);
+  }
+  // Where the layers differ, one argument cannot speak for all.
+  const Layer& first = model.layers.front();
+  const auto* mlp = std::get_if<Mlp>(&first.feed_forward);
+  if (mlp != nullptr && (experts == nullptr || arguments.has("--moe-ffn-hidden-size")))
+    expect("--ffn-hidden-size", mlp->width);
+  if (const auto* grouped = std::get_if<GroupedAttention>(&first.mixer)) {
+    expect("--num-attention-heads", grouped->heads);
+    expect("--kv-channels", grouped->head_dim);
+    if (arguments.has("--group-query-attention")) expect("--num-query-groups", grouped->kv_heads);
+  } else if (const auto* latent = std::get_if<LatentAttention>(&first.mixer)) {
+    expect("--num-attention-heads", latent->heads);
+    expect("--q-lora-rank", latent->q_rank);
+    expect("--kv-lora-rank", latent->kv_rank);
+  }
+}
 
 Model read_megatron_model(Settings& arguments, int tp) {
   arguments.refuse_unread(

@@ -47,7 +47,8 @@ std::vector<int> chunks_of_layout(Settings& arguments, std::string text) {
   }
   if (layout->find('|', layout->find('m')) != std::string::npos) {
     arguments.fail(kLayoutArgument,
-                   "has an MTP layer before the last chunk, which podfit does not model");
+                   "has an MTP layer before the last chunk, which podfit does not model; move it "
+                   "to the last, as from Et*3|(tt|)*29m|L to Et*3|(tt|)*29|mL");
   }
   std::vector<int> chunks;
   for (std::string_view rest = *layout; !rest.empty();) {

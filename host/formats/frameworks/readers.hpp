@@ -28,6 +28,9 @@ struct JobOverrides {
 /// With the vocabulary padded for `tp`.
 [[nodiscard]] Model read_megatron_model(Settings& arguments, int tp);
 
+/// Throws for a stated size that a model from elsewhere does not have.
+void check_megatron_sizes(Settings& arguments, const Model& model);
+
 /// Sets `vpp` and `layers_per_chunk` of a job that has its model and `pp`.
 void read_megatron_pipeline(Settings& arguments, ModelJob& job);
 

@@ -25,6 +25,16 @@ void Settings::add(Setting setting) {
   by_name_.insert_or_assign(name, std::move(setting));
 }
 
+bool Settings::is_known(std::string_view name) const {
+  const auto found = by_name_.find(name);
+  return found != by_name_.end() && found->second.doubt.empty();
+}
+
+void Settings::offer(std::string_view name, std::string_view remedy) {
+  if (has(name) && !is_known(name))
+    by_name_.find(name)->second.doubt += fmt::format(", or {}", remedy);
+}
+
 const std::vector<std::string>* Settings::values(std::string_view name) {
   const auto found = by_name_.find(name);
   if (found == by_name_.end()) return nullptr;

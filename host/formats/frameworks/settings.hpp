@@ -32,6 +32,11 @@ class Settings {
   /// Does not count as reading it.
   [[nodiscard]] bool has(std::string_view name) const { return by_name_.contains(name); }
 
+  /// Whether it is there with a value that the file decides.
+  [[nodiscard]] bool is_known(std::string_view name) const;
+  /// Adds another remedy to the error for a value that cannot be known.
+  void offer(std::string_view name, std::string_view remedy);
+
   /// Null if it is absent.
   const std::vector<std::string>* values(std::string_view name);
   [[nodiscard]] std::optional<std::string> text(std::string_view name);

@@ -158,6 +158,7 @@ class ShellReader {
       if (command.words.empty() && (read_keyword() || read_guard() || read_assignment())) continue;
       std::ranges::move(read_word(Place::kCommand), std::back_inserter(command.words));
     }
+    if (runs() != Truth::kNo) forget_what_let_sets(command.words);
     if (runs() == Truth::kMaybe) command.words = conditional(command.words);
     if (runs() != Truth::kNo && !command.words.empty())
       script_.commands.push_back(std::move(command));
@@ -165,6 +166,18 @@ class ShellReader {
     while (is_in(Block::End::kStatement) && is_at_end_of_list()) blocks_.pop_back();
     if (is_in(Block::End::kStatement) && rest_.starts_with("||")) open_branch(Truth::kYes);
     if (!rest_.empty()) starts_line_ = next() == '\n';
+  }
+
+  /// `let` is not evaluated, so its variables are an error where they matter.
+  void forget_what_let_sets(const Words& command) {
+    if (command.empty() || command.front().text != "let") return;
+    for (auto word = command.begin() + 1; word != command.end(); ++word) {
+      std::string_view text = word->text;
+      scan::skip(text);
+      if (!scan::take(text, "++")) scan::take(text, "--");
+      const std::string name(scan::take_while(text, is_name_letter));
+      variables_[name] = {.words = unset(name + "(let)")};
+    }
   }
 
   static bool starts_test(std::string_view text) {

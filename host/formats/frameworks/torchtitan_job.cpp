@@ -18,7 +18,11 @@ namespace {
 
 constexpr std::string_view kHarmlessKeys =
     "job.* profiling.* metrics.* optimizer.* lr_scheduler.* checkpoint.* compile.* comm.* "
-    "memory_estimation.* validation.* debug.* quantize.* fault_tolerance.* model.flavor "
+    "memory_estimation.* validation.* debug.* quantize.*.*fqns quantize.*.recipe_name "
+    "quantize.*.emulate quantize.*.precompute_* quantize.*.mxfp8_* "
+    "quantize.linear.float8.enable_fsdp_float8_all_gather fault_tolerance.process_group* "
+    "fault_tolerance.replica_id fault_tolerance.*_size fault_tolerance.semi_sync_method "
+    "model.flavor "
     "model.*_path model.print_after_conversion training.dataset* training.dataloader.* "
     "training.max_norm training.steps training.enable_cpu_offload training.gc_* training.seed "
     "training.deterministic training.compile parallelism.enable_async_tensor_parallel "
@@ -26,11 +30,33 @@ constexpr std::string_view kHarmlessKeys =
     "parallelism.context_parallel_rotate_method activation_checkpoint.selective_ac_option "
     "activation_checkpoint.per_op_sac_* activation_checkpoint.*memory_budget* "
     "activation_checkpoint.preserve_rng_state activation_checkpoint.de* "
-    "float8.enable_fsdp_* float8.precompute_* float8.force_* float8.*_fqns* float8.recipe_name "
+    "float8.enable_fsdp_float8_all_gather float8.precompute_* float8.force_* float8.*_fqns* "
+    "float8.recipe_name "
     "float8.emulate mx.*";
 
 int read_degree(Settings& keys, std::string_view axis) {
   return keys.count(fmt::format("parallelism.{}_degree", axis), 1, limits::kRanks).value_or(1);
+}
+
+void check_family(const Settings& keys, std::string_view family, const Model& model) {
+  if (!keys.has("model.name") || family == "qwen3" || (family == "llama3") != model.is_moe())
+    return;
+  keys.fail("model.name",
+            fmt::format("is {}, but --model {} has {}", quote(family), printable(model.name),
+                        model.is_moe() ? "experts" : "no experts"));
+}
+
+/// Most flavors start with their billions of parameters, as "8B" and "30B-A3B" do.
+void check_flavor(Settings& keys, const Model& model) {
+  constexpr double kRounding = 1.3;  // Qwen3's "0.6B" has 0.75 with an untied head.
+  const std::string flavor = keys.text("model.flavor").value_or("");
+  const auto named = parse_number(std::string_view(flavor).substr(0, flavor.find('B')));
+  if (!named) return;
+  const double billions = static_cast<double>(count_parameters(model).total()) / 1e9;
+  if (billions > *named * kRounding || *named > billions * kRounding) {
+    keys.fail("model.flavor", fmt::format("is {}, but --model {} has {:.1f}B parameters",
+                                          quote(flavor), printable(model.name), billions));
+  }
 }
 
 void read_mesh(Settings& keys, const JobOverrides& overrides, ModelJob& job) {
@@ -42,7 +68,8 @@ void read_mesh(Settings& keys, const JobOverrides& overrides, ModelJob& job) {
   job.replicas = read_degree(keys, "data_parallel_replicate");
   overrides.apply(job);
   Parallel& sizes = job.parallel;
-  if (sizes.ep == 1) sizes.etp = sizes.tp;  // Experts are then split like any other matrix.
+  // Without ep, experts are split like any other matrix.
+  if (sizes.ep == 1 && job.model.is_moe()) sizes.etp = sizes.tp;
 
   constexpr std::string_view kShards = "parallelism.data_parallel_shard_degree";
   const int shards = keys.count(kShards, -1, limits::kRanks).value_or(-1);
@@ -227,12 +254,18 @@ ModelJob read_torchtitan_job(std::string_view text, const JobOverrides& override
   ModelJob job{.model = *overrides.model, .zero = 3, .framework = Framework::kTorchtitan};
   const std::string family =
       keys.choice("model.name", {"llama3", "llama4", "qwen3", "deepseek_v3"});
+  check_family(keys, family, job.model);
+  check_flavor(keys, job.model);
   read_mesh(keys, overrides, job);
   read_local_batches(keys, overrides, job);
   if (job.parallel.pp > 1) {
     read_stages(keys, job);
   } else {
-    keys.pass("parallelism.pipeline_parallel_* parallelism.module_fqns_per_model_part");
+    keys.pass(
+        "parallelism.pipeline_parallel_*_layers parallelism.pipeline_parallel_layers_per_stage "
+        "parallelism.pipeline_parallel_schedule parallelism.pipeline_parallel_split_points "
+        "parallelism.pipeline_parallel_expert_parallel_overlap "
+        "parallelism.module_fqns_per_model_part");
   }
   const std::string reshard =
       keys.choice("parallelism.fsdp_reshard_after_forward", {"default", "always", "never"});

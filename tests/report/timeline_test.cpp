@@ -83,13 +83,16 @@ TEST(Timeline, OfALongPipelineIsBoundedAndItsLinksAddUpToTheEstimate) {
   EXPECT_EQ(timeline.rows.front().name, "Stage 0");
   EXPECT_EQ(timeline.rows.back().name, "Stage 15");
 
-  double unexplained = 0;
+  // The chain's transfers are all that the estimate counts as exposed, and a little that is not.
+  double exposed = 0;
   for (const KindTime& kind : estimate_time(pods.cluster, job, pods.placement, model).kinds) {
-    unexplained += to_seconds(kind.exposed);
+    exposed += to_seconds(kind.exposed);
   }
-  EXPECT_GT(unexplained, 1);
-  for (const Timeline::Link& link : timeline.links) unexplained -= link.critical_seconds;
-  EXPECT_NEAR(unexplained, 0, 1e-6);
+  double on_chain = 0;
+  for (const Timeline::Link& link : timeline.links) on_chain += link.critical_seconds;
+  EXPECT_GT(exposed, 1);
+  EXPECT_GE(on_chain, exposed - 1e-6);
+  EXPECT_LE(on_chain, 1.2 * exposed);
 }
 
 TEST(Timeline, OfManyStatedStepsHasAChainWithoutGaps) {

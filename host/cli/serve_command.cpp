@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <cstdlib>
 #include <ostream>
 
@@ -40,6 +41,8 @@ requests::OptionRows service_rows(serve::ServeOptions& options) {
            with_default("Any but loopback needs a token", options.host)},
           {"port", "N", requests::integer_value(options.port, 0, 65535),
            with_default("0 picks a free one", options.port)},
+          {"leases", "FILE", requests::text_value(options.lease_file),
+           "Keep leases here, so that they outlast a restart"},
           {"long-searches", "N", requests::integer_value(options.long_searches, 1, 64),
            with_default("How many of like length run at once", options.long_searches)}};
 }
@@ -69,6 +72,7 @@ requests::OptionRows limit_rows(serve::ServeOptions& options) {
       size("max-batch", "N", each.batch, 1 << 20, "Requests in a batch"),
       time_limit_row("max-time", each.seconds, "Of a search, and of its wait"),
       size("max-queue", "N", options.queue, 1 << 16, "Requests that wait or run"),
+      size("max-leases", "N", options.leases, 1 << 20, "That are live at once"),
       time_limit_row("client-timeout", options.client_seconds,
                      "To send a request or take an answer")};
 }
@@ -78,6 +82,8 @@ void run_serve(const Arguments& arguments, const Console& console) {
   read_flags(arguments, service_rows(options));
   read_flags(arguments, limit_rows(options));
   options.warn = [&](const std::string& line) { warn(console, std::array{line}); };
+  // A limit on the size of files then refuses a lease, as a full disk does.
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   const InterruptGuard guard;
   serve::serve(options, InterruptGuard::flag(), [&](const std::string& url) {
     console.out << "Listening on " << url << '\n' << std::flush;

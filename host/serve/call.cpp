@@ -66,6 +66,12 @@ std::string entry_of(const PendingCall& pending) {
 
 }  // namespace
 
+std::unique_ptr<formats::JsonDocument> parse_body(std::string_view body) {
+  return unless_malformed([&] {
+    return std::make_unique<formats::JsonDocument>(body, "request", formats::JsonNumbers::kPython);
+  });
+}
+
 bool ServiceCall::read(const ServiceLimits& limits, std::int64_t most_bytes) {
   body_ = unless_malformed([&] { return formats::decode_text(std::move(body_), "request"); });
   const std::int64_t unread_bytes = memory_->bytes();
@@ -77,18 +83,24 @@ bool ServiceCall::read(const ServiceLimits& limits, std::int64_t most_bytes) {
     return true;
   } catch (const FootprintOutgrown&) {
     calls_.clear();
+    if (claim_) claim_.emplace();
     memory_->shrink_to(unread_bytes);
     return false;
   }
 }
 
 void ServiceCall::read_calls(const ServiceLimits& limits, BodyFootprint& footprint) {
-  const auto document = unless_malformed([&] {
-    return std::make_unique<formats::JsonDocument>(body_, "request", formats::JsonNumbers::kPython);
-  });
+  const auto document = parse_body(body_);
   SizeGuard sizes(limits, footprint);
   const formats::HostlistWatch watch([&](std::int64_t bytes) { sizes.admit_expansion(bytes); });
-  if (kind_) {
+  if (claim_) {
+    PendingCall pending = CallReader(sizes).read_for_lease(document->root());
+    // One copy without what is leased, and the next while it is made after a conflict.
+    footprint.keep(2 * bytes_to_store(*pending.call.cluster));
+    LeaseTerms terms = read_lease_terms(document->root());
+    *claim_ = {std::move(terms), pending.call.cluster};
+    add(std::move(pending), footprint);
+  } else if (kind_) {
     add(CallReader(sizes).read(*kind_, document->root()), footprint);
   } else {
     read_batch(document->root(), sizes, footprint, limits.seconds);
@@ -189,6 +201,7 @@ HttpReply ServiceCall::reply() const {
 
 void ServiceCall::respond(HttpReply reply) {
   calls_.clear();
+  claim_.reset();
   std::string().swap(body_);
   std::exchange(memory_, {})->shrink_to(std::ssize(reply.body));
   std::exchange(respond_, {})(std::move(reply));

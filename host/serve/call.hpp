@@ -10,6 +10,7 @@
 #include "serve/call_reader.hpp"
 #include "serve/footprint.hpp"
 #include "serve/http.hpp"
+#include "serve/leases/terms.hpp"
 
 namespace podfit::detail::serve {
 
@@ -17,6 +18,15 @@ namespace podfit::detail::serve {
 inline constexpr double kSliceSeconds = 0.1;
 /// As `SizeGuard::work` counts it: about what can be set up well within a slice.
 inline constexpr std::int64_t kSliceWork = 1 << 17;
+
+/// Throws ServiceRefusal if it is no JSON.
+[[nodiscard]] std::unique_ptr<formats::JsonDocument> parse_body(std::string_view body);
+
+/// What a request for a lease has beside its call.
+struct LeaseClaim {
+  LeaseTerms terms;
+  SharedCluster cluster;  ///< as the job would see it if there were no leases
+};
 
 /// One HTTP request on its way through the service: a call, or a batch of them. One thread at a
 /// time works on it, and any thread may stop it.
@@ -29,6 +39,14 @@ class ServiceCall {
         memory_(std::move(memory)),
         body_(std::move(body)),
         respond_(std::move(respond)) {}
+
+  /// Before it is read. Its kind must be `kPlace`.
+  void ask_for_lease() { claim_.emplace(); }
+  [[nodiscard]] const std::optional<LeaseClaim>& claim() const { return claim_; }
+  /// The call of a request that is no batch.
+  [[nodiscard]] PendingCall& only() { return calls_.front(); }
+  /// For an answer that is not its own. Throws as `MemoryShare::resize` does.
+  void make_room_for(std::int64_t bytes) { memory_->resize(memory_->bytes() + bytes); }
 
   /// Throws if the body as a whole is wrong. A call of a batch fails alone.
   /// Returns false, and may be called again, if reading would take more than `most_bytes`.
@@ -78,6 +96,7 @@ class ServiceCall {
   HttpHandler::Respond respond_;
   std::chrono::steady_clock::time_point arrival_ = std::chrono::steady_clock::now();
   std::vector<PendingCall> calls_;
+  std::optional<LeaseClaim> claim_;
   std::int64_t work_ = 0;
   std::int64_t answer_bytes_ = 0;  // that `memory_` has room for
   std::atomic<bool> is_stopped_ = false;

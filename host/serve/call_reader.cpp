@@ -27,6 +27,11 @@ PendingCall CallReader::read(CallKind kind, const formats::JsonValue& request) {
   return read_one_job(kind, request);
 }
 
+PendingCall CallReader::read_for_lease(const formats::JsonValue& request) {
+  allow_cluster_and(request, {"job", "start", "ttl", "key"});
+  return read_one_job(CallKind::kPlace, request);
+}
+
 CallOptions CallReader::read_options(const formats::JsonValue& request) {
   const auto object = request.find("options");
   if (!object) return {};

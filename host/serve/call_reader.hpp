@@ -22,6 +22,8 @@ class CallReader {
   /// The batch's cluster serves the requests that have none.
   void share_cluster(const formats::JsonValue& batch) { shared_ = read_survey(batch); }
   [[nodiscard]] PendingCall read(CallKind kind, const formats::JsonValue& request);
+  /// A request to place, which may have the keys of `LeaseTerms` too.
+  [[nodiscard]] PendingCall read_for_lease(const formats::JsonValue& request);
 
  private:
   [[nodiscard]] std::shared_ptr<const Survey> read_survey(const formats::JsonValue& request,

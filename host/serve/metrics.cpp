@@ -79,6 +79,9 @@ std::string ServiceMetrics::text(const ServiceLoad& load) const {
   text += lone_metric("podfit_batches_total", "counter", "Batches of quick searches.", batches_);
   text += lone_metric("podfit_batched_searches_total", "counter", "Searches in those batches.",
                       batched_searches_);
+  text += lone_metric("podfit_leases", "gauge", "Live leases.", load.leases);
+  text += lone_metric("podfit_lease_conflicts_total", "counter",
+                      "Searches made again, since another lease came first.", load.lease_conflicts);
   if (const auto bytes = resident_bytes()) {
     text += lone_metric("process_resident_memory_bytes", "gauge", "Resident memory.", *bytes);
   }

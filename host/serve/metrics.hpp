@@ -13,6 +13,8 @@ struct ServiceLoad {
   int long_searches = 0;
   std::int64_t reserved_bytes = 0;
   std::int64_t peak_reserved_bytes = 0;
+  std::int64_t leases = 0;
+  std::int64_t lease_conflicts = 0;
 };
 
 /// Any thread may count a batch. All else is for the thread that serves the connections.

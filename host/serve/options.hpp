@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 
 namespace podfit::detail::serve {
@@ -25,6 +26,8 @@ struct ServeOptions {
   std::int64_t memory_bytes = std::int64_t{640} << 20;  ///< of all requests together
   int queue = 256;             ///< requests that are taken and not yet answered
   double client_seconds = 30;  ///< to send a request, to take its answer, or to stay idle
+  int leases = 4096;           ///< live at once
+  std::optional<std::string> lease_file;
   ServiceLimits limits;
   /// Takes a line for the log, from one thread at a time.
   std::function<void(const std::string&)> warn = [](const std::string&) {};

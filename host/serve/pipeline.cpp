@@ -26,14 +26,16 @@ int threads_of(const ServeOptions& options) {
 }  // namespace
 
 CallPipeline::CallPipeline(const ServeOptions& options, const MemoryBudget& memory,
-                           ServiceMetrics& metrics)
+                           ServiceMetrics& metrics, LeaseDesk& leases)
     : options_(options),
       memory_(memory),
       metrics_(metrics),
+      leases_(leases),
       most_joined_(kCallsPerThread * threads_of(options)),
       batch_solver_(options.threads),
       writers_(kClerks, [this](int, auto& calls) { write(calls.front()); }),
       large_writers_(kClerks, [this](int, auto& calls) { write(calls.front()); }),
+      grantor_(1, [this](int, auto& calls) { write(calls.front()); }),
       long_lanes_(options, memory, [this](auto& call, auto& refusal) { conclude(call, refusal); }),
       batch_lane_(
           1, [this](int, auto& calls) { search_briefly(calls); },
@@ -55,6 +57,10 @@ void CallPipeline::read(const SharedCall& call, std::int64_t most_bytes) {
   try {
     if (!call->read(options_.limits, most_bytes)) {
       large_reader_.push(call);
+      return;
+    }
+    if (auto repeated = call->claim() ? leases_.prepare(*call) : std::nullopt) {
+      finish(call, *std::move(repeated));
       return;
     }
   } catch (const std::exception&) {
@@ -101,6 +107,8 @@ void CallPipeline::search_briefly(std::vector<SharedCall>& calls) {
 void CallPipeline::conclude(const SharedCall& call, const std::optional<ServiceRefusal>& refusal) {
   if (refusal) {
     finish(call, reply_to(*refusal));
+  } else if (call->claim()) {
+    grantor_.push(call);
   } else {
     (call->is_large() ? large_writers_ : writers_).push(call);
   }
@@ -110,7 +118,7 @@ void CallPipeline::write(const SharedCall& call) {
   HttpReply reply;
   try {
     log_gpu_failure(call->gpu_failure());
-    if (!call->is_abandoned()) reply = call->reply();
+    if (!call->is_abandoned()) reply = call->claim() ? leases_.grant(*call) : call->reply();
   } catch (const std::exception&) {
     reply = reply_to(ServiceRefusal::from(std::current_exception()));
   }
@@ -140,7 +148,9 @@ ServiceLoad CallPipeline::load() const {
   return {.unanswered = unanswered_,
           .long_searches = long_lanes_.running(),
           .reserved_bytes = memory_.held(),
-          .peak_reserved_bytes = memory_.peak()};
+          .peak_reserved_bytes = memory_.peak(),
+          .leases = leases_.live_leases(),
+          .lease_conflicts = leases_.conflicts()};
 }
 
 }  // namespace podfit::detail::serve

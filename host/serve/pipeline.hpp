@@ -9,6 +9,7 @@
 
 #include "serve/call.hpp"
 #include "serve/lane.hpp"
+#include "serve/leases/desk.hpp"
 #include "serve/metrics.hpp"
 #include "serve/search_lanes.hpp"
 
@@ -21,7 +22,8 @@ namespace podfit::detail::serve {
 /// short starts anew in `SearchLanes`. Large calls are read and written apart from the others.
 class CallPipeline {
  public:
-  CallPipeline(const ServeOptions& options, const MemoryBudget& memory, ServiceMetrics& metrics);
+  CallPipeline(const ServeOptions& options, const MemoryBudget& memory, ServiceMetrics& metrics,
+               LeaseDesk& leases);
 
   /// The call is answered exactly once: at once if the queue is full.
   void submit(const std::shared_ptr<ServiceCall>& call);
@@ -47,6 +49,7 @@ class CallPipeline {
   const ServeOptions& options_;
   const MemoryBudget& memory_;
   ServiceMetrics& metrics_;
+  LeaseDesk& leases_;
   std::atomic<int> unanswered_ = 0;
   int most_joined_;
   std::mutex log_mutex_;
@@ -55,6 +58,7 @@ class CallPipeline {
   // Each lane ends before those that it feeds.
   ServiceLane<SharedCall> writers_;
   ServiceLane<SharedCall> large_writers_;
+  ServiceLane<SharedCall> grantor_;
   SearchLanes long_lanes_;
   ServiceLane<SharedCall> batch_lane_;
   ServiceLane<SharedCall> large_reader_;

@@ -34,8 +34,9 @@ constexpr RefusalName kRefusalNames[] = {{400, "malformed"},
                                          {429, "busy"},
                                          {431, "headers_too_large"},
                                          {499, "abandoned"},
-                                         {500, "internal"}};
-static_assert(std::ssize(kRefusalNames) == static_cast<int>(RefusalCode::kInternal) + 1);
+                                         {500, "internal"},
+                                         {507, "not_stored"}};
+static_assert(std::ssize(kRefusalNames) == static_cast<int>(RefusalCode::kNotStored) + 1);
 
 /// In the order of `FailureKind`.
 constexpr RefusalCode kCodeOfFailure[] = {RefusalCode::kInternal,    RefusalCode::kInvalidInput,

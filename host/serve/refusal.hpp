@@ -28,6 +28,7 @@ enum class RefusalCode : std::uint8_t {
   kHeadersTooLarge,
   kAbandoned,
   kInternal,
+  kNotStored,
 };
 
 /// Why a request gets no result.

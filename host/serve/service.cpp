@@ -14,11 +14,35 @@ namespace {
 constexpr std::string_view kHealthPath = "/health";
 constexpr std::string_view kMetricsPath = "/metrics";
 constexpr std::string_view kOpenApiPath = "/openapi.json";
+constexpr std::string_view kLeasesPath = "/v1/leases";
+constexpr std::string_view kLeasePath = "/v1/leases/{id}";
+constexpr std::string_view kRenewalPath = "/v1/leases/{id}/renew";
+
+struct ServiceRoute {
+  std::string_view path;     ///< as /openapi.json has it
+  std::string_view methods;  ///< as in the header Allow
+  std::string_view lease_id;
+
+  [[nodiscard]] bool takes(std::string_view method) const {
+    return fmt::format(" {},", methods).find(fmt::format(" {},", method)) != std::string::npos;
+  }
+};
+
+std::optional<ServiceRoute> lease_route(std::string_view path) {
+  if (path == kLeasesPath) return ServiceRoute{kLeasesPath, "GET, HEAD, POST"};
+  if (!path.starts_with(std::string(kLeasesPath) + '/')) return std::nullopt;
+  path.remove_prefix(kLeasesPath.size() + 1);
+  const std::string_view id = path.substr(0, path.find('/'));
+  if (id.empty()) return std::nullopt;
+  if (id == path) return ServiceRoute{kLeasePath, "DELETE", id};
+  if (path.substr(id.size()) == "/renew") return ServiceRoute{kRenewalPath, "POST", id};
+  return std::nullopt;
+}
 
 class Service final : public HttpHandler {
  public:
   Service(const ServeOptions& options, const MemoryBudget& memory)
-      : options_(options), pipeline_(options, memory, metrics_) {
+      : options_(options), leases_(options), pipeline_(options, memory, metrics_, leases_) {
     for (int kind = 0; const std::string_view name : kCallNames) {
       calls_.emplace("/v1/" + std::string(name), static_cast<CallKind>(kind++));
     }
@@ -35,21 +59,29 @@ class Service final : public HttpHandler {
     } catch (const ServiceRefusal& refusal) {
       return reply_to(refusal);
     }
-    if (calls_.contains(head.path)) {
-      return head.method == "POST" ? std::nullopt : std::optional(refuse_method("POST"));
-    }
-    if (!is_page(head.path)) {
+    const std::optional<ServiceRoute> route = route_of(head.path);
+    if (!route) {
       return reply_to({RefusalCode::kNotFound, fmt::format("there is no route {}; {} lists them",
                                                            quote(head.path), kOpenApiPath)});
     }
-    return head.method == "GET" || head.method == "HEAD" ? page(head.path)
-                                                         : refuse_method("GET, HEAD");
+    if (!route->takes(head.method)) return refuse_method(route->methods);
+    return is_page(head.path) ? std::optional(page(head.path)) : std::nullopt;
   }
 
   Abandon start(HttpRequest request, Respond respond) override {
-    const auto call =
-        std::make_shared<ServiceCall>(calls_.at(request.path), std::move(request.body),
-                                      std::move(request.memory), std::move(respond));
+    const std::optional<ServiceRoute> lease = lease_route(request.path);
+    if (lease && (lease->path != kLeasesPath || request.method != "POST")) {
+      using enum LeaseDesk::Errand::Kind;
+      const auto kind = lease->path == kLeasesPath  ? kList
+                        : lease->path == kLeasePath ? kRelease
+                                                    : kRenew;
+      leases_.submit({kind, std::string(lease->lease_id), std::move(request), std::move(respond)});
+      return [] {};
+    }
+    const auto call = std::make_shared<ServiceCall>(
+        lease ? CallKind::kPlace : calls_.at(request.path), std::move(request.body),
+        std::move(request.memory), std::move(respond));
+    if (lease) call->ask_for_lease();
     pipeline_.submit(call);
     return [this, call] {
       call->abandon();
@@ -59,8 +91,8 @@ class Service final : public HttpHandler {
 
   void count(const HttpRequest& head, int status) override {
     const std::chrono::duration<double> time = std::chrono::steady_clock::now() - head.arrival;
-    const bool is_route = calls_.contains(head.path) || is_page(head.path);
-    metrics_.count_answer(is_route ? head.path : "other", status, time.count());
+    const std::optional<ServiceRoute> route = route_of(head.path);
+    metrics_.count_answer(std::string(route ? route->path : "other"), status, time.count());
   }
 
   void tick() override { pipeline_.drop_stale(); }
@@ -68,6 +100,12 @@ class Service final : public HttpHandler {
  private:
   static bool is_page(std::string_view path) {
     return path == kHealthPath || path == kMetricsPath || path == kOpenApiPath;
+  }
+
+  [[nodiscard]] std::optional<ServiceRoute> route_of(const std::string& path) const {
+    if (calls_.contains(path)) return ServiceRoute{path, "POST"};
+    if (is_page(path)) return ServiceRoute{path, "GET, HEAD"};
+    return lease_route(path);
   }
 
   static HttpReply refuse_method(std::string_view methods) {
@@ -87,6 +125,7 @@ class Service final : public HttpHandler {
   const ServeOptions& options_;
   std::map<std::string, std::optional<CallKind>> calls_;  // by path
   ServiceMetrics metrics_;
+  LeaseDesk leases_;
   CallPipeline pipeline_;
 };
 

@@ -173,8 +173,10 @@ class Answers(unittest.TestCase):
 
     def test_every_example_of_the_openapi_file_is_answered(self):
         paths = json.loads(self.service.get("/openapi.json")[1])["paths"]
-        self.assertEqual(len(paths), 9)
+        self.assertEqual(len(paths), 12)
         for path, methods in paths.items():
+            if path.startswith("/v1/leases"):  # leases_test.py follows these in their order
+                continue
             if "post" in methods:
                 example = methods["post"]["requestBody"]["content"]["application/json"]["example"]
                 self.result(path.removeprefix("/v1/"), example)
@@ -189,14 +191,15 @@ class Answers(unittest.TestCase):
     @unittest.skipUnless(shutil.which("curl"), "needs curl")
     def test_the_examples_of_the_service_page(self):
         examples = [block for block in code_blocks("serve.md", "sh") if "curl" in block]
-        self.assertEqual(len(examples), 2)
+        self.assertEqual(len(examples), 3)
         environment = {"PATH": os.environ["PATH"], "URL": self.service.url}
-        placed, batch = (
+        placed, batch, leased = (
             json.loads(subprocess.check_output(example, shell=True, cwd=ROOT, env=environment))
             for example in examples
         )
         self.assertEqual(placed["cost"], 0)
         self.assertEqual([answer["status"] for answer in batch["answers"]], [200, 200, 409])
+        self.assertEqual((len(leased["nodes"]), leased["lease"]["expires_in"]), (2, 60))
 
 
 class WithoutTheGpu(unittest.TestCase):

@@ -105,6 +105,10 @@ class Service:
     def post(self, route, body, headers=""):
         return self.exchange(message(f"/v1/{route}", body, headers))
 
+    def call(self, method, route, body=b"", headers=""):
+        raw = message(f"/v1/{route}", body, headers)
+        return self.exchange(method.encode() + raw.removeprefix(b"POST"))
+
     def get(self, path, **headers):
         connection = http.client.HTTPConnection("127.0.0.1", self.port, timeout=PATIENCE)
         try:

@@ -39,6 +39,12 @@ std::optional<ServiceRoute> lease_route(std::string_view path) {
   return std::nullopt;
 }
 
+LeaseDesk::Errand::Kind errand_at(std::string_view path) {
+  using enum LeaseDesk::Errand::Kind;
+  if (path == kLeasesPath) return kList;
+  return path == kLeasePath ? kRelease : kRenew;
+}
+
 class Service final : public HttpHandler {
  public:
   Service(const ServeOptions& options, const MemoryBudget& memory)
@@ -71,11 +77,8 @@ class Service final : public HttpHandler {
   Abandon start(HttpRequest request, Respond respond) override {
     const std::optional<ServiceRoute> lease = lease_route(request.path);
     if (lease && (lease->path != kLeasesPath || request.method != "POST")) {
-      using enum LeaseDesk::Errand::Kind;
-      const auto kind = lease->path == kLeasesPath  ? kList
-                        : lease->path == kLeasePath ? kRelease
-                                                    : kRenew;
-      leases_.submit({kind, std::string(lease->lease_id), std::move(request), std::move(respond)});
+      leases_.submit({errand_at(lease->path), std::string(lease->lease_id), std::move(request),
+                      std::move(respond)});
       return [] {};
     }
     const auto call = std::make_shared<ServiceCall>(

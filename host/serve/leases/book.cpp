@@ -83,6 +83,7 @@ std::int64_t LeaseBook::now_ms() const {
 
 SharedGrant LeaseBook::lasting(Grant grant, double seconds) const {
   grant.expires_ms = now_ms() + std::llround(seconds * kMsPerSecond);
+  if (file_) grant.record = record_of(grant);
   return std::make_shared<const Grant>(std::move(grant));
 }
 

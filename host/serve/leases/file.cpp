@@ -35,19 +35,6 @@ std::uint64_t checksum_of(std::string_view text) {
   return sum;
 }
 
-std::string record_of(const Grant& grant) {
-  std::vector<std::string> holdings;
-  for (const auto& [name, held] : grant.holdings) {
-    holdings.push_back(fmt::format(R"({}: {{"count": {}, "ids": [{}]}})",
-                                   formats::json_literal(name), held.count,
-                                   fmt::join(held.ids, ", ")));
-  }
-  return fmt::format(
-      R"({{"id": {}, "key": {}, "expires_ms": {}, "nodes": {}, "holdings": {{{}}}, "answer": {}}})",
-      formats::json_literal(grant.id), formats::json_literal(grant.key), grant.expires_ms,
-      json_names(grant.nodes), fmt::join(holdings, ", "), formats::json_literal(grant.answer));
-}
-
 SharedGrant read_record(const formats::JsonValue& record) {
   Grant grant{
       .id = record.at("id").string(),
@@ -60,13 +47,14 @@ SharedGrant read_record(const formats::JsonValue& record) {
     held.count = value.at("count").count(1);
     for (const auto& id : value.at("ids").elements()) held.ids.push_back(id.count(0));
   }
+  grant.record = record_of(grant);
   return std::make_shared<const Grant>(std::move(grant));
 }
 
 std::string lease_file_text(const Grants& grants) {
   std::string text = fmt::format(R"({{"podfit_leases": {}, "leases": [)", kLeaseFileVersion);
   for (const char* separator = "\n"; const SharedGrant& grant : grants) {
-    text += std::exchange(separator, ",\n") + record_of(*grant);
+    text += std::exchange(separator, ",\n") + grant->record;
   }
   text += fmt::format("\n], \"checksum\": \"{:016x}\"}}\n", checksum_of(text));
   return text;
@@ -80,6 +68,19 @@ std::string json_names(std::span<const std::string> names) {
     text += std::exchange(separator, ", ") + formats::json_literal(name);
   }
   return text + "]";
+}
+
+std::string record_of(const Grant& grant) {
+  std::vector<std::string> holdings;
+  for (const auto& [name, held] : grant.holdings) {
+    holdings.push_back(fmt::format(R"({}: {{"count": {}, "ids": [{}]}})",
+                                   formats::json_literal(name), held.count,
+                                   fmt::join(held.ids, ", ")));
+  }
+  return fmt::format(
+      R"({{"id": {}, "key": {}, "expires_ms": {}, "nodes": {}, "holdings": {{{}}}, "answer": {}}})",
+      formats::json_literal(grant.id), formats::json_literal(grant.key), grant.expires_ms,
+      json_names(grant.nodes), fmt::join(holdings, ", "), formats::json_literal(grant.answer));
 }
 
 LeaseFile::Handle::Handle(const fs::path& path, int flags)

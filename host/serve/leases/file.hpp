@@ -11,6 +11,8 @@ namespace podfit::detail::serve {
 
 /// A JSON list of names.
 [[nodiscard]] std::string json_names(std::span<const std::string> names);
+/// What `Grant::record` must be before the lease is written.
+[[nodiscard]] std::string record_of(const Grant& grant);
 
 /// The file of `--leases`, locked for as long as this lives. Each change replaces it whole, so
 /// after a crash it has the leases from before that change or from after it.

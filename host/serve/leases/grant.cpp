@@ -33,7 +33,7 @@ Node node_without_held(Node node, const Holdings& holdings) {
 std::int64_t bytes_to_store(const Grant& grant) {
   constexpr std::size_t kEntryBytes = 192;
   constexpr std::size_t kIdBytes = 16;
-  constexpr std::size_t kTextCopies = 3;
+  constexpr std::size_t kTextCopies = 4;
   std::size_t bytes = 2 * kEntryBytes + kTextCopies * (grant.key.size() + grant.answer.size());
   for (const std::string& name : grant.nodes) bytes += sizeof(name) + kTextCopies * name.size();
   for (const auto& [name, held] : grant.holdings) {

@@ -28,6 +28,7 @@ struct Grant {
   std::vector<std::string> nodes;
   Holdings holdings;
   std::int64_t expires_ms = 0;  ///< by its book's clock
+  std::string record;  ///< its line of the file, if there is one, so that a change only copies it
 };
 
 using SharedGrant = std::shared_ptr<const Grant>;

@@ -55,6 +55,7 @@ struct Command {
 [[nodiscard]] Command plan_command();
 [[nodiscard]] Command replay_command();
 [[nodiscard]] Command serve_command();
+[[nodiscard]] Command controller_command();
 
 /// Of a repeated option, the last value counts. A switch has the value "true" or "false".
 /// Throws InputError for an unknown option, a missing value or a stray word.

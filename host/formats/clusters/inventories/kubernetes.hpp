@@ -35,6 +35,12 @@ inline constexpr std::string_view kSharedGpusAnnotation = "/node-nvidia-register
 [[nodiscard]] std::optional<int> device_count(const std::optional<JsonValue>& resources,
                                               std::string_view name);
 
+/// What the containers of a pod's `spec` have set aside of a resource.
+[[nodiscard]] double containers_request(const JsonValue& spec, std::string_view resource);
+
+/// Why a pod may hold devices that its requests do not count, or nothing.
+[[nodiscard]] std::string hidden_use(const JsonValue& spec, bool requests_devices);
+
 struct KubernetesObjects {
   std::vector<JsonValue> nodes;
   std::vector<JsonValue> pods;

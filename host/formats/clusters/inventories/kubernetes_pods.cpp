@@ -44,24 +44,6 @@ bool is_share_of_gpus(std::string_view resource) {
          std::ranges::count(kDeviceResources, resource) == 0;
 }
 
-/// Why the pod may hold devices that its requests do not count, or nothing.
-std::string hidden_use(const JsonValue& spec, bool requests_devices) {
-  if (!list_field(spec, "resourceClaims").empty())
-    return "a pod has a resource claim, whose devices no pod list shows";
-  if (requests_devices) return "";
-  for (const JsonValue& container : list_field(spec, "containers")) {
-    for (const std::string_view kind : {"requests", "limits"}) {
-      const auto resources = field(field(container, "resources"), kind);
-      if (!resources) continue;
-      for (const auto& [name, amount] : resources->members()) {
-        if (is_share_of_gpus(name) && amount_of(resources, name) > 0)
-          return "a pod holds GPUs as " + quote(name);
-      }
-    }
-  }
-  return "";
-}
-
 /// A pod that has preempted others is not bound yet, but its node is kept for it.
 std::string_view node_of_pod(const JsonValue& pod, const JsonValue& spec) {
   const std::string_view bound = text_field(spec, "nodeName");
@@ -80,6 +62,27 @@ bool has_finished(const JsonValue& pod) {
 }
 
 }  // namespace
+
+double containers_request(const JsonValue& spec, std::string_view resource) {
+  return pod_request(spec, resource, amount_of);
+}
+
+std::string hidden_use(const JsonValue& spec, bool requests_devices) {
+  if (!list_field(spec, "resourceClaims").empty())
+    return "a pod has a resource claim, whose devices no pod list shows";
+  if (requests_devices) return "";
+  for (const JsonValue& container : list_field(spec, "containers")) {
+    for (const std::string_view kind : {"requests", "limits"}) {
+      const auto resources = field(field(container, "resources"), kind);
+      if (!resources) continue;
+      for (const auto& [name, amount] : resources->members()) {
+        if (is_share_of_gpus(name) && amount_of(resources, name) > 0)
+          return "a pod holds GPUs as " + quote(name);
+      }
+    }
+  }
+  return "";
+}
 
 std::optional<States> read_pod_list(const JsonValue& root, const ClusterOptions& options) {
   const auto objects = kubernetes_objects(root);

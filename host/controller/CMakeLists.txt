@@ -1,0 +1,1 @@
+podfit_component(controller COLD USES podfit_requests ${CMAKE_DL_LIBS})

@@ -1,0 +1,1 @@
+podfit_test(controller USES podfit_controller)

@@ -22,23 +22,31 @@ requests::OptionRows controller_rows(controller::ControllerOptions& options) {
     };
     return requests::OptionRow{key, "SECONDS", {.read = read}, with_default(help, seconds)};
   };
-  return {time("backfill_time", options.planner.backfill_seconds, 0, "Others may pass a waiting Job for so long"),
-          time("bind_time", options.planner.bind_seconds, 1, "Delete a released pod that stays unbound for so long"),
-          time("search_time", options.search.seconds, 0.1, "The longest search that a Job may ask for"),
-          {"leader_time", "SECONDS", requests::integer_value(options.leader_seconds, 1, 86400),
-           with_default("The duration of the Lease", options.leader_seconds)},
-          {"leader_namespace", "NAME", requests::text_value(options.leader_namespace),
-           with_default("The namespace of the Lease", options.leader_namespace)}};
+  return {
+      time("backfill_time", options.planner.backfill_seconds, 0,
+           "Others may pass a waiting Job for so long"),
+      time("bind_time", options.planner.bind_seconds, 1,
+           "Delete a released pod that stays unbound for so long"),
+      time("search_time", options.search.seconds, 0.1, "The longest search that a Job may ask for"),
+      {"leader_time", "SECONDS", requests::integer_value(options.leader_seconds, 1, 86400),
+       with_default("The duration of the Lease", options.leader_seconds)},
+      {"leader_namespace", "NAME", requests::text_value(options.leader_namespace),
+       with_default("The namespace of the Lease", options.leader_namespace)}};
 }
 
 void run_controller_command(const Arguments& arguments, const Console& console) {
-  controller::ControllerOptions options{.search = {read_call_flags(arguments), read_threads(arguments)}};
+  controller::ControllerOptions options{
+      .search = {read_call_flags(arguments), read_threads(arguments)}};
   read_flags(arguments, controller_rows(options));
   read_flags(arguments, requests::cluster_rows(options.planner.cluster));
   if (options.leader_namespace.empty()) throw InputError("--leader-namespace is empty");
-  options.search.seconds = std::max(options.search.seconds, options.search.defaults.search.time_limit.value_or(0));
-  const controller::Credentials credentials = controller::find_credentials(arguments.text("kubeconfig"));
-  controller::Log log([&](const std::string& line) { console.err << "podfit: " + line + "\n" << std::flush; });
+  options.search.seconds =
+      std::max(options.search.seconds, options.search.defaults.search.time_limit.value_or(0));
+  const controller::Credentials credentials =
+      controller::find_credentials(arguments.text("kubeconfig"));
+  controller::Log log([&](const std::string& line) {
+    console.err << "podfit: " + line + "\n" << std::flush;
+  });
   const InterruptGuard guard;
   controller::run_controller(credentials, options, InterruptGuard::flag(), log);
 }
@@ -53,8 +61,11 @@ Command controller_command() {
           .examples = R"(  podfit controller --kubeconfig kubeconfig.yaml
 )",
           .groups = {flags_of("Controller", controller_rows(usual))
-                         .with({{"kubeconfig", "FILE", "The cluster and the credentials (default: $KUBECONFIG, or else the pod's service account)"}}),
-                     cluster_options().without({"cluster", "state", "devices-per-node", "topology", "partition", "tolerate"}),
+                         .with({{"kubeconfig", "FILE",
+                                 "The cluster and the credentials (default: $KUBECONFIG, or else "
+                                 "the pod's service account)"}}),
+                     cluster_options().without({"cluster", "state", "devices-per-node", "topology",
+                                                "partition", "tolerate"}),
                      search_options()},
           .run = run_controller_command};
 }

@@ -30,7 +30,8 @@ struct Cache::Feed {
   std::string version;  // up to which `objects` are known
 };
 
-Cache::Cache(const Credentials& credentials, const std::function<bool()>& is_wanted) : credentials_(credentials) {
+Cache::Cache(const Credentials& credentials, const std::function<bool()>& is_wanted)
+    : credentials_(credentials) {
   Connection connection(credentials, is_wanted);
   try {
     start<NodeObject>({"/api/v1/nodes", read_node_object, &state_.nodes}, connection);
@@ -50,10 +51,12 @@ template <typename Object>
 void Cache::start(Feed<Object> feed, Connection& connection) {
   std::string next;
   do {
-    const Response page = connection.send("GET", fmt::format("{}?limit={}&continue={}", feed.path, kPageItems, url_escaped(next)));
+    const Response page = connection.send(
+        "GET", fmt::format("{}?limit={}&continue={}", feed.path, kPageItems, url_escaped(next)));
     page.require_ok("list " + feed.path);
     const formats::JsonDocument list(page.body, feed.path);
-    for (const auto& item : formats::list_field(list.root(), "items")) store(*feed.objects, feed.read(item), true);
+    for (const auto& item : formats::list_field(list.root(), "items"))
+      store(*feed.objects, feed.read(item), true);
     feed.version = version_in(list.root());
     next = formats::text_field(list.root().at("metadata"), "continue");
   } while (!next.empty());
@@ -67,7 +70,8 @@ void Cache::follow(Feed<Object> feed) {
     const std::string& type = event.root().at("type").string();
     const formats::JsonValue object = event.root().at("object");
     if (type == "ERROR")
-      throw ApiError(fmt::format("the watch of {} has ended: {}", feed.path, printable(formats::text_field(object, "message"))));
+      throw ApiError(fmt::format("the watch of {} has ended: {}", feed.path,
+                                 printable(formats::text_field(object, "message"))));
     feed.version = version_in(object);
     if (type == "ADDED" || type == "MODIFIED") store(*feed.objects, feed.read(object), true);
     if (type != "DELETED") return;
@@ -79,7 +83,8 @@ void Cache::follow(Feed<Object> feed) {
   try {
     Connection connection(credentials_, [this] { return !is_closing_; });
     while (true) {
-      const std::string path = fmt::format("{}?watch=1&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}",
+      const std::string path =
+          fmt::format("{}?watch=1&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}",
                       feed.path, kWatchSeconds, url_escaped(feed.version));
       connection.stream(path, Seconds(kWatchSeconds + 10), take).require_ok("watch " + feed.path);
       std::this_thread::sleep_for(Seconds(0.1));  // in case a server ends every watch at once
@@ -97,7 +102,9 @@ void Cache::store(Objects<Object>& objects, Object object, bool may_be_new) {
   const auto stored = std::make_shared<const Object>(std::move(object));
   const std::scoped_lock lock(mutex_);
   const auto known = objects.find(stored->meta.uid);
-  if (known == objects.end() ? !may_be_new : !is_later(stored->meta.version, known->second->meta.version)) return;
+  if (known == objects.end() ? !may_be_new
+                             : !is_later(stored->meta.version, known->second->meta.version))
+    return;
   objects[stored->meta.uid] = stored;
   has_news_ = true;
   changed_.notify_all();

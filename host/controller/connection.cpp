@@ -37,7 +37,8 @@ std::string url_escaped(std::string_view text) {
   std::string escaped;
   for (const char letter : text) {
     const bool is_plain = scan::is_alphanumeric(letter) || letter == '-' || letter == '.';
-    escaped += is_plain ? std::string(1, letter) : fmt::format("%{:02X}", static_cast<unsigned char>(letter));
+    escaped += is_plain ? std::string(1, letter)
+                        : fmt::format("%{:02X}", static_cast<unsigned char>(letter));
   }
   return escaped;
 }
@@ -54,12 +55,14 @@ struct Connection::Transfer {
   std::exception_ptr failure;  // which must not pass through libcurl
 };
 
-Response Connection::send(const std::string& method, const std::string& path, const std::string& body, Seconds limit) {
+Response Connection::send(const std::string& method, const std::string& path,
+                          const std::string& body, Seconds limit) {
   Transfer transfer{method, path, body, limit};
   return perform(transfer);
 }
 
-Response Connection::stream(const std::string& path, Seconds limit, const std::function<void(std::string_view)>& take) {
+Response Connection::stream(const std::string& path, Seconds limit,
+                            const std::function<void(std::string_view)>& take) {
   Transfer transfer{"GET", path, "", limit, take};
   return perform(transfer);
 }
@@ -77,7 +80,8 @@ class Curl {
   Function* find(const char* name) const {
     void* address = library_ == nullptr ? nullptr : ::dlsym(library_, name);
     if (address == nullptr)
-      throw Error("the controller needs libcurl.so.4, which cannot be loaded; on Debian, install libcurl4");
+      throw Error(
+          "the controller needs libcurl.so.4, which cannot be loaded; on Debian, install libcurl4");
     return reinterpret_cast<Function*>(address);
   }
 
@@ -99,7 +103,8 @@ const Curl& curl() {
 
 void set_option(CURL* handle, CURLoption option, auto value) {
   if (const CURLcode code = curl().set(handle, option, value); code != CURLE_OK)
-    throw Error(fmt::format("libcurl refuses its option {}: {}", static_cast<int>(option), curl().explain(code)));
+    throw Error(fmt::format("libcurl refuses its option {}: {}", static_cast<int>(option),
+                            curl().explain(code)));
 }
 
 void set_pem(CURL* handle, CURLoption option, std::string pem) {
@@ -109,13 +114,16 @@ void set_pem(CURL* handle, CURLoption option, std::string pem) {
 
 bool is_about_trust(CURLcode code) {
   return code == CURLE_PEER_FAILED_VERIFICATION || code == CURLE_SSL_CACERT_BADFILE ||
-         code == CURLE_SSL_CERTPROBLEM || code == CURLE_URL_MALFORMAT;
+         code == CURLE_SSL_CERTPROBLEM || code == CURLE_URL_MALFORMAT ||
+         code == CURLE_BAD_FUNCTION_ARGUMENT;
 }
 
 }  // namespace
 
 Connection::Connection(const Credentials& credentials, std::function<bool()> is_wanted)
-    : credentials_(&credentials), is_wanted_(std::move(is_wanted)), handle_(curl().open(), curl().close) {
+    : credentials_(&credentials),
+      is_wanted_(std::move(is_wanted)),
+      handle_(curl().open(), curl().close) {
   CURL* handle = handle_.get();
   set_option(handle, CURLOPT_NOSIGNAL, 1L);
   set_option(handle, CURLOPT_USERAGENT, "podfit");
@@ -130,11 +138,13 @@ Connection::Connection(const Credentials& credentials, std::function<bool()> is_
   set_pem(handle, CURLOPT_SSLCERT_BLOB, credentials.certificate);
   set_pem(handle, CURLOPT_SSLKEY_BLOB, credentials.key);
 
-  const curl_write_callback receive = [](char* data, std::size_t, std::size_t bytes, void* context) -> std::size_t {
+  const curl_write_callback receive = [](char* data, std::size_t, std::size_t bytes,
+                                         void* context) -> std::size_t {
     auto& transfer = *static_cast<Transfer*>(context);
     try {
       std::string& text = transfer.response.body.append(data, bytes);
-      curl().get(transfer.connection->handle_.get(), CURLINFO_RESPONSE_CODE, &transfer.response.status);
+      curl().get(transfer.connection->handle_.get(), CURLINFO_RESPONSE_CODE,
+                 &transfer.response.status);
       if (!transfer.take_line || !transfer.response.is_ok()) return bytes;
       std::string_view lines(text.data(), text.rfind('\n') + 1);
       const std::size_t length = lines.size();
@@ -146,7 +156,8 @@ Connection::Connection(const Credentials& credentials, std::function<bool()> is_
       return 0;
     }
   };
-  const curl_xferinfo_callback check = [](void* context, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
+  const curl_xferinfo_callback check = [](void* context, curl_off_t, curl_off_t, curl_off_t,
+                                          curl_off_t) {
     return static_cast<Transfer*>(context)->connection->is_wanted_() ? 0 : 1;
   };
   set_option(handle, CURLOPT_WRITEFUNCTION, receive);
@@ -159,7 +170,8 @@ Response Connection::perform(Transfer& transfer) {
   // libcurl leaves out a header that has no value.
   const std::string token = credentials_->current_token();
   std::string authorization = token.empty() ? "Authorization:" : "Authorization: Bearer " + token;
-  std::string type = fmt::format("Content-Type: application/{}json", transfer.method == "PATCH" ? "merge-patch+" : "");
+  std::string type = fmt::format("Content-Type: application/{}json",
+                                 transfer.method == "PATCH" ? "merge-patch+" : "");
   curl_slist last{authorization.data(), nullptr};
   curl_slist headers{type.data(), &last};
   std::array<char, CURL_ERROR_SIZE> reason{};
@@ -183,7 +195,8 @@ Response Connection::perform(Transfer& transfer) {
   if (transfer.failure) std::rethrow_exception(transfer.failure);
   const std::string server = printable(credentials_->server);
   if (is_about_trust(code))
-    throw TrustError(fmt::format("no verified TLS connection to {}: {}", server, printable(reason.data())));
+    throw TrustError(
+        fmt::format("no verified TLS connection to {}: {}", server, printable(reason.data())));
   if (code != CURLE_OK)
     throw ApiError(fmt::format("cannot reach the API server {}: {}", server, curl().explain(code)));
   curl().get(handle, CURLINFO_RESPONSE_CODE, &transfer.response.status);

@@ -50,8 +50,8 @@ class Connection {
   Connection(const Credentials& credentials, std::function<bool()> is_wanted);
 
   /// A PATCH is a JSON merge patch. Throws ApiError if there is no answer.
-  [[nodiscard]] Response send(const std::string& method, const std::string& path, const std::string& body = "",
-                              Seconds limit = Seconds(60));
+  [[nodiscard]] Response send(const std::string& method, const std::string& path,
+                              const std::string& body = "", Seconds limit = Seconds(60));
   /// Gives each line of a successful GET to `take` as it arrives.
   [[nodiscard]] Response stream(const std::string& path, Seconds limit,
                                 const std::function<void(std::string_view)>& take);

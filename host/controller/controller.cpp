@@ -21,14 +21,17 @@ constexpr Seconds kLongestPause{0.5};
 
 class Controller {
  public:
-  Controller(const Credentials& credentials, const ControllerOptions& options, const std::atomic<bool>& stop, Log& log)
+  Controller(const Credentials& credentials, const ControllerOptions& options,
+             const std::atomic<bool>& stop, Log& log)
       : credentials_(credentials),
         stop_(stop),
         log_(log),
-        planner_(options.planner,
-                 [this, &settings = options.search](const Survey& survey, const Question& question) {
-                   return isolated([&] { return answer(survey, question, settings); }, Seconds(2 * settings.seconds + 2), [this] { return goes_on(); });
-                 }),
+        planner_(
+            options.planner,
+            [this, &settings = options.search](const Survey& survey, const Question& question) {
+              return isolated([&] { return answer(survey, question, settings); },
+                              Seconds(2 * settings.seconds + 2), [this] { return goes_on(); });
+            }),
         leadership_(credentials, options.leader_namespace, options.leader_seconds, log) {}
 
   void run() {
@@ -78,7 +81,8 @@ class Controller {
 
 }  // namespace
 
-void run_controller(const Credentials& credentials, const ControllerOptions& options, const std::atomic<bool>& stop, Log& log) {
+void run_controller(const Credentials& credentials, const ControllerOptions& options,
+                    const std::atomic<bool>& stop, Log& log) {
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));  // which TLS raises on a closed connection
   static_cast<void>(std::signal(SIGCHLD, SIG_DFL));  // or no search's end could be told
   Controller(credentials, options, stop, log).run();

@@ -18,6 +18,7 @@ struct ControllerOptions {
 
 /// Serves Jobs until `stop` is true, and outlasts any failure of the API server. A gang whose
 /// release has begun is finished first. Throws InputError at the start for a bad configuration.
-void run_controller(const Credentials& credentials, const ControllerOptions& options, const std::atomic<bool>& stop, Log& log);
+void run_controller(const Credentials& credentials, const ControllerOptions& options,
+                    const std::atomic<bool>& stop, Log& log);
 
 }  // namespace podfit::detail::controller

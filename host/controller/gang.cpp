@@ -27,7 +27,8 @@ void mark_finished(std::vector<Member>& members, std::string_view indexes) {
   while (!indexes.empty()) {
     std::string_view range = scan::take_item(indexes, ',');
     const std::int64_t first = parse_whole_number(scan::take_item(range, '-')).value_or(-1);
-    const std::int64_t last = std::min<std::int64_t>(parse_whole_number(range).value_or(first), std::ssize(members) - 1);
+    const std::int64_t last =
+        std::min<std::int64_t>(parse_whole_number(range).value_or(first), std::ssize(members) - 1);
     for (std::int64_t index = first; index >= 0 && index <= last; ++index)
       members[index].is_finished = true;
   }
@@ -45,7 +46,7 @@ void seat_pods(Gang& gang, std::span<const PodObject* const> pods) {
 }
 
 Gang gang_of(const JobObject& job, std::span<const PodObject* const> pods) {
-  Gang gang{.job = &job, .fault = fault_of(job), .waiting_since = job.meta.created};
+  Gang gang{.job = &job, .fault = fault_of(job)};
   if (!gang.fault.empty() || job.is_suspended) return gang;
   gang.record = read_record(job);
   gang.members.resize(job.completions);

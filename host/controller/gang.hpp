@@ -31,7 +31,7 @@ struct Gang {
   Needs needs;
   std::string pods;  ///< a digest of the live ones
   std::int64_t priority = 0;
-  Seconds waiting_since{};  ///< when its oldest gated pod was made, or else the Job
+  Seconds waiting_since{};  ///< when its oldest gated pod was made
 
   /// Some pod has been released, and so cannot move.
   [[nodiscard]] bool has_begun() const;

@@ -35,7 +35,8 @@ void limit_memory() {
   const Verdict verdict = work();
   const std::string message = static_cast<char>(verdict.kind) + verdict.text;
   std::FILE* stream = ::fdopen(pipe, "w");
-  const bool is_sent = stream != nullptr && std::fwrite(message.data(), message.size(), 1, stream) == 1 &&
+  const bool is_sent = stream != nullptr &&
+                       std::fwrite(message.data(), message.size(), 1, stream) == 1 &&
                        std::fflush(stream) == 0;
   ::_exit(is_sent ? 0 : 1);
 }
@@ -57,14 +58,16 @@ std::optional<std::string> read_to_end(int pipe, const std::function<bool()>& go
 
 }  // namespace
 
-Verdict isolated(const std::function<Verdict()>& work, Seconds limit, const std::function<bool()>& is_wanted) {
+Verdict isolated(const std::function<Verdict()>& work, Seconds limit,
+                 const std::function<bool()>& is_wanted) {
   std::array<int, 2> ends{};
   if (::pipe(ends.data()) != 0) throw Error("no pipe can be opened for a search");
   const pid_t child = ::fork();
   if (child == 0) work_as_child(work, ends[1]);
   ::close(ends[1]);
   const auto deadline = std::chrono::steady_clock::now() + limit;
-  const auto message = read_to_end(ends[0], [&] { return is_wanted() && std::chrono::steady_clock::now() < deadline; });
+  const auto message = read_to_end(
+      ends[0], [&] { return is_wanted() && std::chrono::steady_clock::now() < deadline; });
   ::close(ends[0]);
   if (child < 0) throw Error("no process can be started for a search");
   if (!message) ::kill(child, SIGKILL);
@@ -72,8 +75,10 @@ Verdict isolated(const std::function<Verdict()>& work, Seconds limit, const std:
   ::waitpid(child, &status, 0);
   if (!is_wanted()) throw Error("a search was given up");
   if (!message)
-    return {Verdict::Kind::kTooCostly, fmt::format("the search took more than {} seconds", limit.count())};
-  if (status != 0 || message->empty()) return {Verdict::Kind::kTooCostly, "the search ran out of memory, or crashed"};
+    return {Verdict::Kind::kTooCostly,
+            fmt::format("the search took more than {} seconds", limit.count())};
+  if (status != 0 || message->empty())
+    return {Verdict::Kind::kTooCostly, "the search ran out of memory, or crashed"};
   return {static_cast<Verdict::Kind>(message->front()), message->substr(1)};
 }
 

@@ -17,7 +17,8 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string from_base64(const formats::JsonValue& value) {
-  constexpr std::string_view kDigits = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  constexpr std::string_view kDigits =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
   std::string bytes;
   unsigned bits = 0;
   int count = 0;
@@ -78,7 +79,8 @@ class ConfigFiles {
   [[nodiscard]] ConfigEntry entry(const std::string& kind, std::string_view name) const {
     for (std::size_t file = 0; file < paths_.size(); ++file) {
       for (const auto& each : formats::list_field(documents_[file].root(), kind + "s")) {
-        if (formats::text_field(each, "name") == name) return {each.at(kind), paths_[file].parent_path()};
+        if (formats::text_field(each, "name") == name)
+          return {each.at(kind), paths_[file].parent_path()};
       }
     }
     documents_.front().root().fail(fmt::format("has no {} named {}", kind, quote(name)));
@@ -118,8 +120,10 @@ Credentials read_kubeconfig(const std::vector<fs::path>& files) {
   const ConfigEntry context = config.entry("context", config.current_context());
   const ConfigEntry cluster = config.entry("cluster", context.text("cluster"));
   const ConfigEntry user = config.entry("user", context.text("user"));
-  if (const std::string skips = cluster.text("insecure-skip-tls-verify"); !skips.empty() && !scan::spells(skips, "false"))
-    cluster.refuse({"insecure-skip-tls-verify"}, "podfit always verifies TLS, so give certificate-authority");
+  if (const std::string skips = cluster.text("insecure-skip-tls-verify");
+      !skips.empty() && !scan::spells(skips, "false"))
+    cluster.refuse({"insecure-skip-tls-verify"},
+                   "podfit always verifies TLS, so give certificate-authority");
   cluster.refuse({"tls-server-name", "proxy-url"}, "give a server that is reached by its own name");
   user.refuse({"exec", "auth-provider", "username", "as"}, "give a token or a client certificate");
 
@@ -128,13 +132,15 @@ Credentials read_kubeconfig(const std::vector<fs::path>& files) {
                           .certificate = user.pem("client-certificate"),
                           .key = user.pem("client-key"),
                           .token = user.text("token")};
-  if (!user.text("tokenfile").empty()) credentials.token_file = user.folder / user.text("tokenfile");
+  if (!user.text("tokenfile").empty())
+    credentials.token_file = user.folder / user.text("tokenfile");
   if (!credentials.server.starts_with("https://"))
     cluster.value.fail("its server must begin with https://, since podfit always verifies TLS");
   while (credentials.server.ends_with('/')) credentials.server.pop_back();
   if (credentials.certificate.empty() != credentials.key.empty())
     user.value.fail("needs both client-certificate and client-key, or neither");
-  if (user.value.with_context([&] { return credentials.current_token(); }).empty() && credentials.key.empty())
+  if (user.value.with_context([&] { return credentials.current_token(); }).empty() &&
+      credentials.key.empty())
     user.value.fail("has neither a token nor a client certificate");
   return credentials;
 }

@@ -1,8 +1,8 @@
 #include "controller/leadership.hpp"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 #include <unistd.h>
+#include <nlohmann/json.hpp>
 
 #include <array>
 #include <condition_variable>
@@ -27,7 +27,8 @@ std::string new_identity() {
 
 }  // namespace
 
-Leadership::Leadership(const Credentials& credentials, const std::string& space, int seconds, Log& log)
+Leadership::Leadership(const Credentials& credentials, const std::string& space, int seconds,
+                       Log& log)
     : connection_(credentials, [] { return true; }),
       log_(log),
       leases_(fmt::format("/apis/coordination.k8s.io/v1/namespaces/{}/leases", url_escaped(space))),
@@ -67,14 +68,17 @@ void Leadership::contend() {
   const Response found = connection_.send("GET", path, "", patience());
   const bool exists = found.status != Response::kNotFound;
   if (exists) found.require_ok("read the Lease");
-  nlohmann::json lease = exists ? nlohmann::json::parse(found.body) : nlohmann::json{{"metadata", {{"name", kLeaseName}}}};
+  nlohmann::json lease = exists ? nlohmann::json::parse(found.body)
+                                : nlohmann::json{{"metadata", {{"name", kLeaseName}}}};
   nlohmann::json& spec = lease.emplace("spec", nlohmann::json::object()).first.value();
   const std::string holder = spec.value("holderIdentity", "");
   const Seconds now = steady_now();
   if (holder != identity_) {
     leads_until_ = Seconds();
-    if (const std::string version = lease["metadata"].value("resourceVersion", ""); exists && version != seen_version_) {
-      if (seen_version_.empty() && !holder.empty()) log_.say("standing by, while " + quote(holder) + " holds the Lease");
+    if (const std::string version = lease["metadata"].value("resourceVersion", "");
+        exists && version != seen_version_) {
+      if (seen_version_.empty() && !holder.empty())
+        log_.say("standing by, while " + quote(holder) + " holds the Lease");
       seen_version_ = version;
       lapses_ = now + Seconds(holder.empty() ? 0 : spec.value("leaseDurationSeconds", seconds_));
     }
@@ -85,9 +89,11 @@ void Leadership::contend() {
   }
   spec["leaseDurationSeconds"] = seconds_;
   spec["renewTime"] = timestamp();
-  const Response written = connection_.send(exists ? "PUT" : "POST", exists ? path : leases_, lease.dump(), patience());
+  const Response written =
+      connection_.send(exists ? "PUT" : "POST", exists ? path : leases_, lease.dump(), patience());
   if (written.status == Response::kConflict) return;
-  if (!exists && written.status == Response::kNotFound) throw InputError("--leader-namespace: " + written.cause());
+  if (!exists && written.status == Response::kNotFound)
+    throw InputError("--leader-namespace: " + written.cause());
   written.require_ok("write the Lease");
   if (term() == 0) ++term_;
   leads_until_ = now + kUsableShareOfLease * Seconds(seconds_);

@@ -23,7 +23,8 @@ class Log {
   void complain(const std::string& line) {
     const std::scoped_lock lock(mutex_);
     const auto now = std::chrono::steady_clock::now();
-    std::erase_if(told_, [&](const auto& entry) { return now - entry.second > std::chrono::minutes(1); });
+    std::erase_if(told_,
+                  [&](const auto& entry) { return now - entry.second > std::chrono::minutes(1); });
     if (told_.emplace(line, now).second) write_("warning: " + line);
   }
 

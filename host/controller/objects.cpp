@@ -96,7 +96,8 @@ Amounts requests_of(const JsonValue& spec) {
         requests.merge(amounts_of(field(field(container, "resources"), bound)));
       for (const JsonValue& port : list_field(container, "ports")) {
         if (const int number = number_at(port, "hostPort"); number > 0)
-          ports[fmt::format("{}{}/{}", kHostPortPrefix, number, text_at(port, "protocol"))] = kWholeUnit;
+          ports[fmt::format("{}{}/{}", kHostPortPrefix, number, text_at(port, "protocol"))] =
+              kWholeUnit;
       }
     }
   }
@@ -155,8 +156,9 @@ PodSpec pod_spec_of(const JsonValue& spec) {
               .unsupported = unsupported_in(spec)};
   for (const JsonValue& gate : list_field(spec, "schedulingGates"))
     pod.gates.push_back(text_at(gate, "name"));
-  const bool requests_devices = std::ranges::any_of(
-      formats::kDeviceResources, [&](std::string_view name) { return pod.requests.contains(name); });
+  const bool requests_devices =
+      std::ranges::any_of(formats::kDeviceResources,
+                          [&](std::string_view name) { return pod.requests.contains(name); });
   try {
     pod.hides_devices = !formats::hidden_use(spec, requests_devices).empty();
   } catch (const InputError&) {
@@ -246,17 +248,18 @@ PodObject read_pod_object(const JsonValue& pod) {
 JobObject read_job_object(const JsonValue& job) {
   const JsonValue spec = job.at("spec");
   const Part status = field(job, "status");
-  JobObject read{
-      .meta = metadata_of(job),
-      .generation = number_at(job.at("metadata"), "generation"),
-      .pod_template = pod_spec_of(spec.at("template").at("spec")),
-      .other_annotation_bytes = kPlacementAnnotation.size(),
-      .is_indexed = text_field(spec, "completionMode") == "Indexed",
-      .completions = number_at(spec, "completions"),
-      .parallelism = number_at(spec, "parallelism"),
-      .finished_indexes = text_at(status, "completedIndexes") + "," + text_at(status, "failedIndexes"),
-      .is_suspended = is_set(spec, "suspend"),
-      .has_ended = has_condition(job, {"Complete", "Failed", "FailureTarget", "SuccessCriteriaMet"})};
+  JobObject read{.meta = metadata_of(job),
+                 .generation = number_at(job.at("metadata"), "generation"),
+                 .pod_template = pod_spec_of(spec.at("template").at("spec")),
+                 .other_annotation_bytes = kPlacementAnnotation.size(),
+                 .is_indexed = text_field(spec, "completionMode") == "Indexed",
+                 .completions = number_at(spec, "completions"),
+                 .parallelism = number_at(spec, "parallelism"),
+                 .finished_indexes =
+                     text_at(status, "completedIndexes") + "," + text_at(status, "failedIndexes"),
+                 .is_suspended = is_set(spec, "suspend"),
+                 .has_ended = has_condition(
+                     job, {"Complete", "Failed", "FailureTarget", "SuccessCriteriaMet"})};
   for (const auto& [key, value] : members_of(field(job.at("metadata"), "annotations"))) {
     if (key == kJobAnnotation) read.job = value.string();
     if (key == kOptionsAnnotation) read.options = value.string();

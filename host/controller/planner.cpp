@@ -14,22 +14,24 @@
 namespace podfit::detail::controller {
 namespace {
 
-
-
 /// Kubernetes takes a moment to make a Job's pods, which is no news.
-constexpr Seconds kPatienceForPods{15};
+constexpr Seconds kPatienceForPods{5};
 /// A search may have been slow because the machine was.
 constexpr Seconds kRestAfterCostlySearch{600};
 
 /// `cause` tells events apart, while `detail` may change from pass to pass.
-Decision with_event(const Gang& gang, std::string_view reason, const std::string& cause, std::string_view detail = {}) {
-  const std::string identity = digest(fmt::format("{} {} {} {}", gang.job->meta.uid, gang.job->generation, reason, cause));
+Decision with_event(const Gang& gang, std::string_view reason, const std::string& cause,
+                    std::string_view detail = {}) {
+  const std::string identity =
+      digest(fmt::format("{} {} {} {}", gang.job->meta.uid, gang.job->generation, reason, cause));
   return {.job = gang.job,
-          .event = Event{std::string(reason), detail.empty() ? cause : fmt::format("{}: {}", cause, detail), identity}};
+          .event = Event{std::string(reason),
+                         detail.empty() ? cause : fmt::format("{}: {}", cause, detail), identity}};
 }
 
 /// A Job of which nothing is released has no use for a record while it waits.
-Decision held_back(const Gang& gang, std::string_view reason, const std::string& cause, std::string_view detail = {}) {
+Decision held_back(const Gang& gang, std::string_view reason, const std::string& cause,
+                   std::string_view detail = {}) {
   Decision decision = with_event(gang, reason, cause, detail);
   if (gang.job->placement && !gang.has_begun()) decision.record = "";
   return decision;
@@ -43,15 +45,17 @@ Decision released(const Gang& gang, bool is_repair) {
   if (decision.releases.empty()) return decision;
   std::vector<std::string> nodes;
   for (const Release& release : decision.releases) nodes.push_back(release.node);
-  decision.event = {is_repair ? "Repaired" : "Placed",
-                    fmt::format("releasing {} to {}", counted(std::ssize(nodes), "pod"), some_of(nodes)),
-                    digest(fmt::format("{} {}", gang.pods, fmt::join(gang.nodes(), " ")))};
+  decision.event = {
+      is_repair ? "Repaired" : "Placed",
+      fmt::format("releasing {} to {}", counted(std::ssize(nodes), "pod"), some_of(nodes)),
+      digest(fmt::format("{} {}", gang.pods, fmt::join(gang.nodes(), " ")))};
   return decision;
 }
 
 void claim_nodes(Gang& gang, Room& room) {
   for (Member& member : gang.members) {
-    if (member.is_open() && !member.is_claimed) member.is_claimed = room.claim(member.node, gang.needs);
+    if (member.is_open() && !member.is_claimed)
+      member.is_claimed = room.claim(member.node, gang.needs);
   }
 }
 
@@ -83,7 +87,8 @@ bool is_repair(const Gang& gang) {
 
 }  // namespace
 
-Planner::Planner(PlannerOptions options, Search search) : options_(std::move(options)), search_(std::move(search)) {
+Planner::Planner(PlannerOptions options, Search search)
+    : options_(std::move(options)), search_(std::move(search)) {
   // Nodes come and go, so these lists may name some that the cluster lacks.
   const auto close = [&](const std::string& flag, std::string& hostlist) {
     const auto names = with_context(flag, [&] { return formats::expand_hostlist(hostlist); });
@@ -106,7 +111,8 @@ void Planner::survey(const Objects<NodeObject>& nodes) {
   try {
     survey_ = survey_text(node_list_, std::nullopt, options_.cluster);
     for (const std::string& name : closed_nodes_) {
-      if (const auto id = survey_->cluster.find_node(name)) survey_->cluster.take_out_of_service(*id);
+      if (const auto id = survey_->cluster.find_node(name))
+        survey_->cluster.take_out_of_service(*id);
     }
   } catch (const InputError& error) {
     survey_.reset();
@@ -118,6 +124,7 @@ void Planner::plan(const Snapshot& snapshot, Moment now, const Act& act) {
   now_ = now;
   blocker_ = nullptr;
   earlier_verdicts_ = std::exchange(verdicts_, {});
+  earlier_onsets_ = std::exchange(onsets_, {});
   std::erase_if(too_costly_, [&](const auto& entry) { return entry.second.first < now.steady; });
   std::vector<Gang> gangs = gangs_of(snapshot);
   delete_unbound_pods(gangs, act);
@@ -145,37 +152,42 @@ void Planner::plan(const Snapshot& snapshot, Moment now, const Act& act) {
 }
 
 void Planner::delete_unbound_pods(const std::vector<Gang>& gangs, const Act& act) {
-  std::map<std::string, Seconds> unbound_since;
   for (const Gang& gang : gangs) {
     Decision decision{.job = gang.job};
     for (const Member& member : gang.members) {
       const PodObject* pod = member.pod;
       if (pod == nullptr || !pod->spec.gates.empty() || !pod->node.empty()) continue;
-      const Seconds since = unbound_since_.try_emplace(pod->meta.uid, now_.steady).first->second;
-      unbound_since.emplace(pod->meta.uid, since);
-      if (now_.steady - since >= Seconds(options_.bind_seconds)) decision.deletions.push_back(pod);
+      if (time_in("unbound " + pod->meta.uid) >= Seconds(options_.bind_seconds))
+        decision.deletions.push_back(pod);
     }
     if (!decision.deletions.empty()) act(decision);
   }
-  unbound_since_ = std::move(unbound_since);
 }
 
-std::optional<Decision> Planner::decide_without_room(const Gang& gang) const {
+Seconds Planner::time_in(const std::string& situation) {
+  onsets_.insert(earlier_onsets_.extract(situation));
+  return now_.steady - onsets_.try_emplace(situation, now_.steady).first->second;
+}
+
+std::optional<Decision> Planner::decide_without_room(const Gang& gang) {
   const JobObject& job = *gang.job;
   const Decision nothing{.job = &job};
   if (job.is_suspended) return job.placement ? Decision{.job = &job, .record = ""} : nothing;
   if (!gang.fault.empty()) return with_event(gang, "InvalidJob", gang.fault);
   if (!job.job && !gang.has_begun())
-    return held_back(gang, "InvalidJob", fmt::format("the Job lacks the annotation {}", kJobAnnotation));
+    return held_back(gang, "InvalidJob",
+                     fmt::format("the Job lacks the annotation {}", kJobAnnotation));
   for (const Member& member : gang.members) {
     if (member.is_finished) continue;
     if (member.pod == nullptr) {
-      if (gang.holds_nodes() || now_.wall - gang.waiting_since < kPatienceForPods) return nothing;
+      if (gang.holds_nodes() || time_in(job.meta.uid + gang.pods) < kPatienceForPods)
+        return nothing;
       return with_event(gang, "Waiting", "not all of the Job's pods exist");
     }
     const PodSpec& spec = member.pod->spec;
     for (const std::string& gate : spec.gates) {
-      if (gate != kGate) return held_back(gang, "Waiting", "a pod has another scheduling gate, " + quote(gate));
+      if (gate != kGate)
+        return held_back(gang, "Waiting", "a pod has another scheduling gate, " + quote(gate));
     }
     if (member.is_gated() && !spec.unsupported.empty())
       return held_back(gang, "InvalidJob", "podfit cannot place pods with " + spec.unsupported);
@@ -192,8 +204,7 @@ Decision Planner::decide(Gang& gang, Room& room) {
   const Verdict verdict = seek_nodes(gang, room);
   if (verdict.kind != Verdict::Kind::kPlaced) {
     // No edit of the annotations may leave a gang half released.
-    if (gang.has_begun() && has_all_nodes(gang) && (verdict.kind != Verdict::Kind::kNoFit || !gang.has_gated_pods()))
-      return released(gang, is_repair(gang));
+    if (gang.has_begun() && has_all_nodes(gang)) return released(gang, is_repair(gang));
     return explain_wait(gang, room, verdict);
   }
   give_back_nodes(gang, room);
@@ -204,12 +215,15 @@ Decision Planner::decide(Gang& gang, Room& room) {
   const bool repairs = is_repair(gang);
   const auto record = write_record(*gang.job, verdict.text, gang.pods, repairs);
   if (!record) {
-    return held_back(gang, "InvalidJob", "the placement does not fit beside the Job's other annotations, in Kubernetes' limit of 256 KiB");
+    return held_back(gang, "InvalidJob",
+                     "the placement does not fit beside the Job's other annotations, in "
+                     "Kubernetes' limit of 256 KiB");
   }
   claim_nodes(gang, room);
   if (!has_all_nodes(gang)) {
     give_back_nodes(gang, room);
-    return held_back(gang, "Waiting", "the nodes that the job's rules ask for lack room for its pods");
+    return held_back(gang, "Waiting",
+                     "the nodes that the job's rules ask for lack room for its pods");
   }
   Decision decision = released(gang, repairs);
   decision.record = record;
@@ -247,18 +261,23 @@ Decision Planner::explain_wait(const Gang& gang, const Room& room, const Verdict
   trial.is_trial = true;
   const Verdict ever = ask(trial);
   if (ever.kind == Verdict::Kind::kNoFit) {
-    return held_back(gang, "Waiting", "the job would not fit even if all nodes that suit its pods were empty", ever.text);
+    return held_back(gang, "Waiting",
+                     "the job would not fit even if all nodes that suit its pods were empty",
+                     ever.text);
   }
   if (ever.kind != Verdict::Kind::kPlaced) return held_back(gang, "InvalidJob", ever.text);
   if (blocker_ != nullptr && !gang.has_begun() && has_slots_for(gang, room.slots(gang.needs))) {
-    return held_back(gang, "Waiting", fmt::format("the Job {}/{} has waited too long to be passed",
+    return held_back(gang, "Waiting",
+                     fmt::format("the Job {}/{} has waited too long to be passed",
                                  blocker_->meta.space, blocker_->meta.name));
   }
   if (blocker_ == nullptr && now_.wall - gang.waiting_since >= Seconds(options_.backfill_seconds))
     blocker_ = gang.job;
   const auto pods = std::ranges::count(gang.members, false, is_seated);
-  Decision decision = held_back(gang, "Waiting",
-                   fmt::format("the nodes that suit the job have no room now for {}", counted(pods, "pod")), verdict.text);
+  Decision decision = held_back(
+      gang, "Waiting",
+      fmt::format("the nodes that suit the job have no room now for {}", counted(pods, "pod")),
+      verdict.text);
   decision.event->identity = digest(decision.event->identity + gang.pods);
   return decision;
 }
@@ -270,17 +289,22 @@ Question Planner::question_of(const Gang& gang, Slots slots, bool keeps_seats) c
                     .tasks = gang.job->completions,
                     .slots = std::move(slots)};
   if (devices != gang.needs.requests.end()) {
-    question.devices_per_pod = static_cast<int>(std::min<double>(devices->second / kWholeUnit, limits::kDevicesPerNode));
+    question.devices_per_pod =
+        static_cast<int>(std::min<double>(devices->second / kWholeUnit, limits::kDevicesPerNode));
   }
   if (!keeps_seats) return question;
-  for (const Member& member : gang.members) question.seats.push_back({member.node, is_seated(member)});
+  for (const Member& member : gang.members)
+    question.seats.push_back({member.node, is_seated(member)});
   return question;
 }
 
 Verdict Planner::ask(const Question& question) {
-  const std::string request = digest(fmt::format("{} {} {} {}", question.job, question.options, question.tasks, question.devices_per_pod));
-  if (const auto found = too_costly_.find(request); found != too_costly_.end()) return found->second.second;
-  std::string state = fmt::format("{} {} {}", request, question.is_trial, fmt::join(question.slots, " "));
+  const std::string request = digest(fmt::format("{} {} {} {}", question.job, question.options,
+                                                 question.tasks, question.devices_per_pod));
+  if (const auto found = too_costly_.find(request); found != too_costly_.end())
+    return found->second.second;
+  std::string state =
+      fmt::format("{} {} {}", request, question.is_trial, fmt::join(question.slots, " "));
   for (const auto& [node, stays] : question.seats) state += fmt::format(" {}={}", node, stays);
   const std::string key = digest(state);
   verdicts_.insert(earlier_verdicts_.extract(key));

@@ -40,7 +40,7 @@ struct PlannerOptions {
 };
 
 struct Moment {
-  Seconds wall;    ///< since 1970, to compare with Kubernetes' timestamps
+  Seconds wall;  ///< since 1970, to compare with Kubernetes' timestamps
   Seconds steady;
 };
 
@@ -59,12 +59,14 @@ class Planner {
  private:
   void survey(const Objects<NodeObject>& nodes);
   void delete_unbound_pods(const std::vector<Gang>& gangs, const Act& act);
-  [[nodiscard]] std::optional<Decision> decide_without_room(const Gang& gang) const;
+  [[nodiscard]] std::optional<Decision> decide_without_room(const Gang& gang);
   [[nodiscard]] Decision decide(Gang& gang, Room& room);
   [[nodiscard]] Verdict seek_nodes(Gang& gang, Room& room);
   [[nodiscard]] Decision explain_wait(const Gang& gang, const Room& room, const Verdict& verdict);
   [[nodiscard]] Question question_of(const Gang& gang, Slots slots, bool keeps_seats) const;
   [[nodiscard]] Verdict ask(const Question& question);
+  /// For how long every pass has asked about it.
+  [[nodiscard]] Seconds time_in(const std::string& situation);
 
   PlannerOptions options_;
   Search search_;
@@ -76,11 +78,12 @@ class Planner {
   std::string survey_failure_;
 
   Moment now_{};
-  const JobObject* blocker_ = nullptr;        // in this pass, the Job that no other may pass
-  std::map<std::string, Verdict> verdicts_;   // of this pass, by question
+  const JobObject* blocker_ = nullptr;       // in this pass, the Job that no other may pass
+  std::map<std::string, Verdict> verdicts_;  // of this pass, by question
   std::map<std::string, Verdict> earlier_verdicts_;
   std::map<std::string, std::pair<Seconds, Verdict>> too_costly_;  // until when, by annotations
-  std::map<std::string, Seconds> unbound_since_;                   // by pod
+  std::map<std::string, Seconds> onsets_;                          // of the situations in this pass
+  std::map<std::string, Seconds> earlier_onsets_;
 };
 
 }  // namespace podfit::detail::controller

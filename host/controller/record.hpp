@@ -25,7 +25,8 @@ struct Record {
 
 /// A placement's JSON with the controller's stamp. Its analysis is left out if the Job's
 /// annotations have no room for it, and the result is unset if they have none for the nodes.
-[[nodiscard]] std::optional<std::string> write_record(const JobObject& job, std::string_view placement,
+[[nodiscard]] std::optional<std::string> write_record(const JobObject& job,
+                                                      std::string_view placement,
                                                       std::string_view pods, bool is_repair);
 
 [[nodiscard]] std::vector<std::string> nodes_in(std::string_view placement);

@@ -24,7 +24,8 @@ bool meets(const std::string* value, const Requirement& requirement) {
   };
   const auto own = integer(*value);
   const auto bound = integer(values.front());
-  return own && bound && ((relation == "Gt" && *own > *bound) || (relation == "Lt" && *own < *bound));
+  return own && bound &&
+         ((relation == "Gt" && *own > *bound) || (relation == "Lt" && *own < *bound));
 }
 
 const std::string* label_on(const NodeObject& node, std::string_view key) {
@@ -33,7 +34,9 @@ const std::string* label_on(const NodeObject& node, std::string_view key) {
 }
 
 bool matches(const NodeObject& node, const AffinityTerm& term) {
-  const auto by_label = [&](const Requirement& each) { return meets(label_on(node, each.key), each); };
+  const auto by_label = [&](const Requirement& each) {
+    return meets(label_on(node, each.key), each);
+  };
   const auto by_name = [&](const Requirement& each) { return meets(&node.meta.name, each); };
   return !(term.labels.empty() && term.fields.empty()) &&
          std::ranges::all_of(term.labels, by_label) && std::ranges::all_of(term.fields, by_name);
@@ -81,7 +84,8 @@ int Room::Host::slots(const Needs& needs, bool when_empty) const {
   if (node == nullptr || (is_in_doubt && !when_empty)) return 0;
   double most = limits::kDevicesPerNode;
   for (const auto& [name, amount] : needs.requests) {
-    const double all = name.starts_with(kHostPortPrefix) ? kWholeUnit : amount_in(node->allocatable, name);
+    const double all =
+        name.starts_with(kHostPortPrefix) ? kWholeUnit : amount_in(node->allocatable, name);
     most = std::min(most, (all - amount_in(when_empty ? taken_for_good : taken, name)) / amount);
   }
   const auto is_met = [&](const Constraints& each) { return admits(*node, each); };
@@ -99,7 +103,8 @@ Room::Room(const Cluster& cluster, const Snapshot& snapshot) {
     if (Host* host = find(node->meta.name)) host->node = node.get();
   }
   for (const auto& [uid, pod] : snapshot.pods) {
-    const std::string_view node = pod->index >= 0 ? pod->destination() : std::string_view(pod->node);
+    const std::string_view node =
+        pod->index >= 0 ? pod->destination() : std::string_view(pod->node);
     Host* host = find(node.empty() ? std::string_view(pod->nominated_node) : node);
     if (host == nullptr || pod->has_ended || (pod->meta.is_leaving && pod->node.empty())) continue;
     add_amounts(host->taken, pod->spec.requests);

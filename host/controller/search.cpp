@@ -30,11 +30,13 @@ CallOptions options_of(const Question& question, const SearchSettings& settings)
   options.search = std::move(merged.search);
   options.objective = merged.objective;
   if (question.is_trial) {
-    options.search = {.policy = options.search.policy, .effort = Effort::kFast, .rules = options.search.rules};
+    options.search = {
+        .policy = options.search.policy, .effort = Effort::kFast, .rules = options.search.rules};
   }
   if (!question.seats.empty()) options.search.policy = Policy::kSearch;
   if (question.is_trial || !question.seats.empty()) options.objective = Objective::kBytes;
-  options.search.deadline = std::chrono::steady_clock::now() +
+  options.search.deadline =
+      std::chrono::steady_clock::now() +
       std::chrono::duration_cast<std::chrono::nanoseconds>(Seconds(settings.seconds));
   return options;
 }
@@ -47,8 +49,9 @@ JobSpec spec_of(const Question& question, const Survey& survey) {
   const int size = spec.ranks_per_node();
   const int ranks = std::visit([](const auto& job) { return job.ranks; }, spec.job);
   if (const int tasks = (ranks - 1) / size + 1; tasks != question.tasks) {
-    throw InputError(fmt::format("completions and parallelism are {}, but {} at {} to a pod make {}",
-                                 question.tasks, counted(ranks, "rank"), size, counted(tasks, "task")));
+    throw InputError(
+        fmt::format("completions and parallelism are {}, but {} at {} to a pod make {}",
+                    question.tasks, counted(ranks, "rank"), size, counted(tasks, "task")));
   }
   if (std::min(size, ranks) > question.devices_per_pod) {
     throw InputError(fmt::format("ranks_per_node is {}, but a pod requests only {} of {}", size,
@@ -59,7 +62,8 @@ JobSpec spec_of(const Question& question, const Survey& survey) {
 
 /// Each node offers the ranks of as many tasks as it takes pods. The rule `nodes` is applied here,
 /// since to the search it would mean that those nodes are the job's own, busy or not.
-std::vector<Pod> offered_pods(const Cluster& cluster, const Slots& slots, int task_size, Rules& rules) {
+std::vector<Pod> offered_pods(const Cluster& cluster, const Slots& slots, int task_size,
+                              Rules& rules) {
   const std::set<std::string> allowed(rules.nodes.begin(), rules.nodes.end());
   rules.nodes.clear();
   std::vector<Pod> pods = cluster.pods();
@@ -78,12 +82,14 @@ std::vector<Pod> offered_pods(const Cluster& cluster, const Slots& slots, int ta
 /// its own. So one that must leave a node which is still of use starts from a failed stand-in.
 class RepairScene {
  public:
-  RepairScene(std::vector<Pod> pods, const std::vector<Seat>& seats, int task_size) : pods_(std::move(pods)) {
+  RepairScene(std::vector<Pod> pods, const std::vector<Seat>& seats, int task_size)
+      : pods_(std::move(pods)) {
     for (int pod = 0; pod < std::ssize(pods_); ++pod) {
       for (int node = 0; node < std::ssize(pods_[pod].nodes); ++node)
         ids_.emplace(pods_[pod].nodes[node].name, NodeId{pod, node});
     }
-    const auto known = std::ranges::find_if(seats, [&](const Seat& seat) { return seat.stays && ids_.contains(seat.node); });
+    const auto known = std::ranges::find_if(
+        seats, [&](const Seat& seat) { return seat.stays && ids_.contains(seat.node); });
     if (known != seats.end()) anchor_ = ids_.at(known->node);
     for (const Seat& seat : seats) names_.push_back(seat.node);
     for (std::size_t task = 0; task < seats.size(); ++task) {
@@ -94,11 +100,13 @@ class RepairScene {
     }
   }
 
-  [[nodiscard]] Call call(const std::vector<Tier>& tiers, const SharedJob& job, CallOptions options) const {
+  [[nodiscard]] Call call(const std::vector<Tier>& tiers, const SharedJob& job,
+                          CallOptions options) const {
     const Cluster cluster(tiers, pods_);
     StoredPlacement stored{.placement = {job.spec().ranks_per_node()},
                            .remembered = {std::exchange(options.search.rules, {})}};
-    for (const std::string& name : names_) stored.placement.nodes.push_back(cluster.find_node(name).value());
+    for (const std::string& name : names_)
+      stored.placement.nodes.push_back(cluster.find_node(name).value());
     return repair_call(cluster, job, std::move(stored), failed_, 0, std::move(options));
   }
 
@@ -107,7 +115,8 @@ class RepairScene {
 
   void add_stand_in(const std::string& name, NodeId beside, int devices) {
     ids_.emplace(name, NodeId{beside.pod, static_cast<int>(pods_[beside.pod].nodes.size())});
-    pods_[beside.pod].nodes.push_back({.name = name, .devices = devices, .traits = at(anchor_).traits});
+    pods_[beside.pod].nodes.push_back(
+        {.name = name, .devices = devices, .traits = at(anchor_).traits});
   }
 
   void keep(std::size_t task, int task_size) {
@@ -122,7 +131,8 @@ class RepairScene {
   void displace(std::size_t task, int task_size) {
     std::string& name = names_[task];
     const auto found = ids_.find(name);
-    const bool is_near = found != ids_.end() && pods_[found->second.pod].fabric == pods_[anchor_.pod].fabric;
+    const bool is_near =
+        found != ids_.end() && pods_[found->second.pod].fabric == pods_[anchor_.pod].fabric;
     if (!is_near || at(found->second).free > 0 || std::ranges::count(failed_, name) > 0) {
       name = fmt::format("index/{}", task);
       add_stand_in(name, is_near ? found->second : anchor_, task_size);
@@ -141,11 +151,13 @@ Call call_of(const Survey& survey, const Question& question, const SearchSetting
   const SharedJob job(spec_of(question, survey));
   CallOptions options = options_of(question, settings);
   const int task_size = job.spec().ranks_per_node();
-  std::vector<Pod> pods = offered_pods(survey.cluster, question.slots, task_size, options.search.rules);
+  std::vector<Pod> pods =
+      offered_pods(survey.cluster, question.slots, task_size, options.search.rules);
   const std::vector<Tier>& tiers = survey.cluster.tiers();
   if (question.seats.empty())
     return place_call(std::make_shared<Cluster>(tiers, std::move(pods)), job, std::move(options));
-  return RepairScene(std::move(pods), question.seats, task_size).call(tiers, job, std::move(options));
+  return RepairScene(std::move(pods), question.seats, task_size)
+      .call(tiers, job, std::move(options));
 }
 
 }  // namespace
@@ -161,7 +173,8 @@ Verdict answer(const Survey& survey, const Question& question, const SearchSetti
     return {kNoFit, requests::in_keys(error.what())};
   } catch (const std::exception&) {
     const auto [kind, message] = requests::classify(std::current_exception());
-    return {kind == requests::FailureKind::kInput ? kInvalid : kTooCostly, requests::in_keys(message)};
+    return {kind == requests::FailureKind::kInput ? kInvalid : kTooCostly,
+            requests::in_keys(message)};
   }
 }
 

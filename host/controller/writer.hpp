@@ -17,7 +17,8 @@ namespace podfit::detail::controller {
 /// date changes nothing, and a later pass decides again.
 class Writer {
  public:
-  Writer(const Credentials& credentials, const std::function<bool()>& may_write, Cache& cache, Log& log);
+  Writer(const Credentials& credentials, const std::function<bool()>& may_write, Cache& cache,
+         Log& log);
 
   /// Throws ApiError if it is not known whether a write has happened.
   void carry_out(const Decision& decision);
@@ -30,6 +31,7 @@ class Writer {
   };
 
   [[nodiscard]] bool write_placement(const JobObject& job, const std::string& record);
+  [[nodiscard]] Response post(const JobObject& job, const Event& event);
   void report(const JobObject& job, const Event& event);
   void release(const JobObject& job, const std::vector<Release>& releases);
   void remove(const JobObject& job, const PodObject& pod);

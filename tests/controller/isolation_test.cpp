@@ -12,7 +12,8 @@ TEST(Isolation, AVerdictComesBackAndAHangOrACrashIsOneToo) {
   };
   const std::string text(1 << 18, 'x');
   EXPECT_EQ(outcome([&] { return Verdict{Verdict::Kind::kPlaced, text}; }, 60).text, text);
-  EXPECT_THAT(outcome([] { return Verdict{.text = std::to_string(::pause())}; }, 0.1).text, testing::HasSubstr("took more than"));
+  EXPECT_THAT(outcome([] { return Verdict{.text = std::to_string(::pause())}; }, 0.1).text,
+              testing::HasSubstr("took more than"));
   EXPECT_EQ(outcome([]() -> Verdict { ::_exit(1); }, 60).kind, Verdict::Kind::kTooCostly);
 }
 

@@ -44,14 +44,16 @@ TEST(Planner, ARecordHoldsItsNodesAndAHalfReleasedGangIsFinished) {
 
 TEST(Planner, ATamperedRecordGivesNoNodeTwice) {
   for (const int released : {0, 1}) {
-    for (const char* text : {"{", R"({"nodes": ["n3"]})", R"({"nodes": ["n3", "n3", "n3"]})", R"({"nodes": ["x", "n0", "y"]})"}) {
+    for (const char* text : {"{", R"({"nodes": ["n3"]})", R"({"nodes": ["n3", "n3", "n3"]})",
+                             R"({"nodes": ["x", "n0", "y"]})"}) {
       World world(2, 2);
       world.occupy("n0", 1);
       world.add_job("a", 3);
       world.pass(released);
       World::edit(world.state.jobs, "a", [&](JobObject& job) { job.placement = text; });
       world.pass();
-      EXPECT_THAT(world.nodes("a"), UnorderedElementsAre("n1", "n2", "n3")) << text << world.events["a"];
+      EXPECT_THAT(world.nodes("a"), UnorderedElementsAre("n1", "n2", "n3"))
+          << text << world.events["a"];
       EXPECT_EQ(read_record(*world.state.jobs.at("a")).nodes, world.nodes("a"));
     }
   }
@@ -143,7 +145,8 @@ TEST(Planner, AnotherGateHoldsAJobAndSuspensionDropsItsRecord) {
   World world(1, 4);
   world.add_job("a", 2);
   world.add_job("b", 2);
-  World::edit(world.state.pods, "a-1", [](PodObject& pod) { pod.spec.gates.emplace_back("other"); });
+  World::edit(world.state.pods, "a-1",
+              [](PodObject& pod) { pod.spec.gates.emplace_back("other"); });
   world.pass();
   EXPECT_THAT(world.nodes("a"), Each(IsEmpty()));
   ASSERT_TRUE(world.state.jobs.at("b")->placement);
@@ -166,8 +169,10 @@ TEST(Planner, ARecordShrinksToFitBesideOtherAnnotations) {
   World world(1, 4);
   world.add_job("a", 2);
   world.add_job("b", 2);
-  World::edit(world.state.jobs, "a", [](JobObject& job) { job.other_annotation_bytes = (256 << 10) - 200; });
-  World::edit(world.state.jobs, "b", [](JobObject& job) { job.other_annotation_bytes = (256 << 10) - 20; });
+  World::edit(world.state.jobs, "a",
+              [](JobObject& job) { job.other_annotation_bytes = (256 << 10) - 200; });
+  World::edit(world.state.jobs, "b",
+              [](JobObject& job) { job.other_annotation_bytes = (256 << 10) - 20; });
   world.pass();
   EXPECT_EQ(read_record(*world.state.jobs.at("a")).nodes, world.nodes("a"));
   EXPECT_THAT(world.events["b"], HasSubstr("256 KiB"));

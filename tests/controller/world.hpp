@@ -26,11 +26,19 @@ class World {
     }
   }
 
-  void add_job(const std::string& name, int tasks, int devices = 8, const std::string& options = "{}") {
-    const JobObject job{.meta = {.name = name, .uid = name, .created = now},
-        .pod_template = {.requests = {{std::string(kGpu), devices * kWholeUnit}}, .gates = {std::string(kGate)}},
-        .job = fmt::format(R"({{"ranks": {0}, "traffic": [{{"name": "dp", "pattern": "ring", "size": {0}, "stride": 1, "bytes": 9}}]}})", tasks * devices),
-        .options = options, .is_indexed = true, .completions = tasks, .parallelism = tasks};
+  void add_job(const std::string& name, int tasks, int devices = 8,
+               const std::string& options = "{}") {
+    const JobObject job{
+        .meta = {.name = name, .uid = name, .created = now},
+        .pod_template = {.requests = {{std::string(kGpu), devices * kWholeUnit}},
+                         .gates = {std::string(kGate)}},
+        .job = fmt::format(
+            R"({{"ranks": {0}, "traffic": [{{"name": "dp", "pattern": "ring", "size": {0}, "stride": 1, "bytes": 9}}]}})",
+            tasks * devices),
+        .options = options,
+        .is_indexed = true,
+        .completions = tasks,
+        .parallelism = tasks};
     put(state.jobs, job);
     for (int index = 0; index < tasks; ++index) replace_pod(name, index);
   }
@@ -38,11 +46,15 @@ class World {
   void replace_pod(const std::string& job, int index) {
     state.pods[key(job, index)] = std::make_shared<PodObject>(PodObject{
         .meta = {.name = key(job, index), .uid = std::to_string(++pods_made_), .created = now},
-        .spec = state.jobs.at(job)->pod_template, .job_uid = job, .index = index});
+        .spec = state.jobs.at(job)->pod_template,
+        .job_uid = job,
+        .index = index});
   }
 
   void occupy(const std::string& node, int devices) {
-    put(state.pods, PodObject{.meta = {.uid = "tenant-" + node}, .spec = {.requests = {{std::string(kGpu), devices * kWholeUnit}}}, .node = node});
+    put(state.pods, PodObject{.meta = {.uid = "tenant-" + node},
+                              .spec = {.requests = {{std::string(kGpu), devices * kWholeUnit}}},
+                              .node = node});
   }
 
   template <typename Object>
@@ -58,14 +70,17 @@ class World {
     planner_.plan(before, {now, now}, [&](const Decision& decision) {
       const std::string& job = decision.job->meta.name;
       if (decision.record) {
-        edit(state.jobs, job, [&](JobObject& own) { own.placement = decision.record->empty() ? std::nullopt : decision.record; });
+        edit(state.jobs, job, [&](JobObject& own) {
+          own.placement = decision.record->empty() ? std::nullopt : decision.record;
+        });
       }
       if (decision.event) events[job] = decision.event->reason + ": " + decision.event->message;
       for (const Release& release : decision.releases) {
         if (most_releases-- <= 0) return;
         edit(state.pods, release.pod->meta.name, [&](PodObject& pod) {
           pod.spec.gates.clear();
-          pod.spec.constraints.terms = {{{}, {{std::string(kNodeNameField), "In", {release.node}}}}};
+          pod.spec.constraints.terms = {
+              {{}, {{std::string(kNodeNameField), "In", {release.node}}}}};
         });
       }
       for (const PodObject* pod : decision.deletions) state.pods.erase(pod->meta.name);
@@ -81,7 +96,9 @@ class World {
     return names;
   }
 
-  static std::string key(const std::string& job, int index) { return fmt::format("{}-{}", job, index); }
+  static std::string key(const std::string& job, int index) {
+    return fmt::format("{}-{}", job, index);
+  }
 
   Snapshot state;
   Seconds now{};

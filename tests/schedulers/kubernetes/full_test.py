@@ -35,7 +35,9 @@ class Faults(short_test.Kills):
             self.kill_at(step)
         self.controller()
         after = self.bound("train", 3)
-        self.assertEqual([old == new for old, new in zip(before, after, strict=True)], [True, False, True])
+        self.assertEqual(
+            [old == new for old, new in zip(before, after, strict=True)], [True, False, True]
+        )
         self.assertEqual(len(self.events("train", "Repaired")), 1)
 
     def test_an_outage_and_an_expired_watch_are_outlasted(self) -> None:
@@ -57,7 +59,9 @@ class Faults(short_test.Kills):
     def test_nothing_is_placed_while_another_holds_the_lease(self) -> None:
         self.controller("--leader-time=2")
         wait_for("a leader", lambda: "holding the Lease" in self.log.read_text())
-        self.plane.call("PATCH", LEASE, {"spec": {"holderIdentity": "other", "leaseDurationSeconds": 6}})
+        self.plane.call(
+            "PATCH", LEASE, {"spec": {"holderIdentity": "other", "leaseDurationSeconds": 6}}
+        )
         wait_for("it to notice", lambda: "the Lease is lost" in self.log.read_text())
         self.add_job("train", 2)
         time.sleep(2)
@@ -66,7 +70,7 @@ class Faults(short_test.Kills):
 
 
 class Scale(Scene):
-    """A Job's pods exist before the clock starts, and it stops when a watch has seen all released."""
+    """The clock starts once a Job's pods exist, and stops when a watch has seen all released."""
 
     nodes, nodes_per_leaf, with_scheduler = 5000, 20, False
     TASKS = 256
@@ -75,8 +79,11 @@ class Scale(Scene):
         version = self.plane.call("GET", PODS + "?limit=1")["metadata"]["resourceVersion"]
         watch = self.plane.connect()
         self.addCleanup(watch.close)
-        watch.request("GET", f"{PODS}?watch=1&labelSelector=job-name={name}&resourceVersion={version}",
-                      headers={"Authorization": f"Bearer {self.plane.admin}"})
+        watch.request(
+            "GET",
+            f"{PODS}?watch=1&labelSelector=job-name={name}&resourceVersion={version}",
+            headers={"Authorization": f"Bearer {self.plane.admin}"},
+        )
         events = watch.getresponse()
         start = time.monotonic()
         begin()
@@ -90,12 +97,19 @@ class Scale(Scene):
     def by_controller(self, name: str) -> float:
         """The Job lacks a usable annotation until the clock starts."""
         ranks = 8 * self.TASKS
-        job = {"model": "Mixtral-8x7B", "ranks": ranks, "global_batch": 4096, "seq_len": 4096,
-               "parallel": {"pp": 4, "tp": 2, "etp": 2, "ep": 8}}
+        job = {
+            "model": "Mixtral-8x7B",
+            "ranks": ranks,
+            "global_batch": 4096,
+            "seq_len": 4096,
+            "parallel": {"pp": 4, "tp": 2, "etp": 2, "ep": 8},
+        }
         self.add_job(name, self.TASKS, notes={"podfit.io/job": "{}"})
         self.await_event(name, "InvalidJob")
         change = {"metadata": {"annotations": {"podfit.io/job": json.dumps(job)}}}
-        return self.seconds_to_release(name, lambda: self.plane.call("PATCH", f"{JOBS}/{name}", change))
+        return self.seconds_to_release(
+            name, lambda: self.plane.call("PATCH", f"{JOBS}/{name}", change)
+        )
 
     def by_hand(self, name: str, like: str) -> float:
         """The same record and patches, on as many connections, for a Job that it does not serve."""
@@ -105,13 +119,19 @@ class Scale(Scene):
 
         def release(pod: Any) -> None:
             field = {"key": "metadata.name", "operator": "In", "values": ["elsewhere"]}
-            affinity = {"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": [{"matchFields": [field]}]}}}
-            patch = {"metadata": {"resourceVersion": pod["metadata"]["resourceVersion"]},
-                     "spec": {"schedulingGates": None, "affinity": affinity}}
+            affinity = {
+                "nodeAffinity": {REQUIRED: {"nodeSelectorTerms": [{"matchFields": [field]}]}}
+            }
+            patch = {
+                "metadata": {"resourceVersion": pod["metadata"]["resourceVersion"]},
+                "spec": {"schedulingGates": None, "affinity": affinity},
+            }
             self.plane.call("PATCH", f"{PODS}/{pod['metadata']['name']}", patch)
 
         def begin() -> None:
-            self.plane.call("PATCH", f"{JOBS}/{name}", {"metadata": {"annotations": {PLACEMENT: record}}})
+            self.plane.call(
+                "PATCH", f"{JOBS}/{name}", {"metadata": {"annotations": {PLACEMENT: record}}}
+            )
             with ThreadPoolExecutor(8) as pool:
                 list(pool.map(release, pods))
 
@@ -136,7 +156,9 @@ class Scale(Scene):
         self.assertLessEqual(statistics.median(own), 2 * statistics.median(bare))
         self.assertGreater(lists, 0)
         self.assertEqual(self.lists_of_nodes(), lists)
-        self.assertEqual(len({node for run in range(3) for node in self.pins(f"served{run}")}), 3 * self.TASKS)
+        self.assertEqual(
+            len({node for run in range(3) for node in self.pins(f"served{run}")}), 3 * self.TASKS
+        )
 
     def clear(self) -> None:
         """The control plane ends with the one test."""

@@ -62,4 +62,4 @@ class Passage(http.server.BaseHTTPRequestHandler):
             while data := answer.read1():
                 self.wfile.write(data)
 
-    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = forward  # noqa: N815
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = forward

@@ -46,9 +46,20 @@ class Scene(unittest.TestCase):
     @classmethod
     def add_node(cls, number: int) -> None:
         room = {"cpu": "64", "memory": "1Ti", "pods": "110", GPU: "8"}
-        labels = {"network.topology.nvidia.com/leaf": f"leaf{number // cls.nodes_per_leaf}", "number": str(number)}
-        status = {"capacity": room, "allocatable": room, "conditions": [{"type": "Ready", "status": "True"}]}
-        cls.plane.call("POST", "/api/v1/nodes", {"metadata": {"name": f"n{number}", "labels": labels}, "status": status})
+        labels = {
+            "network.topology.nvidia.com/leaf": f"leaf{number // cls.nodes_per_leaf}",
+            "number": str(number),
+        }
+        status = {
+            "capacity": room,
+            "allocatable": room,
+            "conditions": [{"type": "Ready", "status": "True"}],
+        }
+        cls.plane.call(
+            "POST",
+            "/api/v1/nodes",
+            {"metadata": {"name": f"n{number}", "labels": labels}, "status": status},
+        )
 
     def setUp(self) -> None:
         self.controllers: list[subprocess.Popen[bytes]] = []
@@ -78,23 +89,66 @@ class Scene(unittest.TestCase):
 
     def controller(self, *flags: str, config: Path | None = None) -> "subprocess.Popen[bytes]":
         config = config or self.plane.kubeconfig("account", self.plane.account)
-        self.controllers.append(self.plane.spawn(os.environ["PODFIT"], "controller", "--kubeconfig", config, "--threads=1", *flags, log=self.log.name))
+        self.controllers.append(
+            self.plane.spawn(
+                os.environ["PODFIT"],
+                "controller",
+                "--kubeconfig",
+                config,
+                "--threads=1",
+                *flags,
+                log=self.log.name,
+            )
+        )
         return self.controllers[-1]
 
-    def add_job(self, name: str, tasks: int, devices: int = 8, notes: dict[str, str] | None = None, **pod: object) -> None:
-        ring = {"name": "dp", "pattern": "ring", "size": tasks * devices, "stride": 1, "bytes": 1000}
-        notes = {"podfit.io/job": json.dumps({"ranks": tasks * devices, "traffic": [ring]}), **(notes or {})}
+    def add_job(
+        self,
+        name: str,
+        tasks: int,
+        devices: int = 8,
+        notes: dict[str, str] | None = None,
+        **pod: object,
+    ) -> None:
+        ring = {
+            "name": "dp",
+            "pattern": "ring",
+            "size": tasks * devices,
+            "stride": 1,
+            "bytes": 1000,
+        }
+        notes = {
+            "podfit.io/job": json.dumps({"ranks": tasks * devices, "traffic": [ring]}),
+            **(notes or {}),
+        }
         container = {"name": "main", "image": "none", "resources": {"limits": {GPU: devices}}}
-        template = {"restartPolicy": "Never", "schedulingGates": [{"name": GATE}], "containers": [container], **pod}
-        spec = {"completionMode": "Indexed", "completions": tasks, "parallelism": tasks, "template": {"spec": template}}
-        self.plane.call("POST", JOBS, {"metadata": {"name": name, "annotations": notes}, "spec": spec})
+        template = {
+            "restartPolicy": "Never",
+            "schedulingGates": [{"name": GATE}],
+            "containers": [container],
+            **pod,
+        }
+        spec = {
+            "completionMode": "Indexed",
+            "completions": tasks,
+            "parallelism": tasks,
+            "template": {"spec": template},
+        }
+        self.plane.call(
+            "POST", JOBS, {"metadata": {"name": name, "annotations": notes}, "spec": spec}
+        )
         wait_for(f"the pods of {name}", lambda: len(self.pods(name)) == tasks)
 
     def pods(self, name: str) -> list[Any]:
         """The live ones, by index."""
         pods = self.plane.call("GET", f"{PODS}?labelSelector=job-name={name}")["items"]
         live = [pod for pod in pods if "deletionTimestamp" not in pod["metadata"]]
-        return sorted(live, key=lambda pod: int(pod["metadata"]["labels"]["batch.kubernetes.io/job-completion-index"]))
+        return sorted(
+            live,
+            key=lambda pod: int(
+                pod["metadata"]["labels"]["batch.kubernetes.io/job-completion-index"]
+            ),
+        )
 
     def pins(self, name: str) -> list[str]:
         return [pin_of(pod) for pod in self.pods(name)]
@@ -107,7 +161,9 @@ class Scene(unittest.TestCase):
         """Waits until the scheduler has bound every pod, which must be as recorded."""
 
         def look() -> list[str]:
-            nodes = [pod["spec"]["nodeName"] for pod in self.pods(name) if "nodeName" in pod["spec"]]
+            nodes = [
+                pod["spec"]["nodeName"] for pod in self.pods(name) if "nodeName" in pod["spec"]
+            ]
             return nodes if len(nodes) == tasks else []
 
         nodes = wait_for(f"{name} to be bound", look)
@@ -116,7 +172,9 @@ class Scene(unittest.TestCase):
 
     def events(self, name: str, reason: str) -> list[str]:
         uid = self.plane.call("GET", f"{JOBS}/{name}")["metadata"]["uid"]
-        found = self.plane.call("GET", f"/api/v1/events?fieldSelector=involvedObject.uid={uid},reason={reason}")
+        found = self.plane.call(
+            "GET", f"/api/v1/events?fieldSelector=involvedObject.uid={uid},reason={reason}"
+        )
         return [event["message"] for event in found["items"]]
 
     def await_event(self, name: str, reason: str) -> str:

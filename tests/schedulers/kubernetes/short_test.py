@@ -69,10 +69,15 @@ class Short(Kills):
         key = base64.b64encode((self.plane.folder / "client.key").read_bytes()).decode()
         user = {"client-certificate": "client.crt", "client-key-data": key}
         self.controller(config=self.plane.kubeconfig("certified", user))
-        high = [{"key": "number", "operator": "Gt", "values": ["9"]}, {"key": "x", "operator": "DoesNotExist"}]
+        high = [
+            {"key": "number", "operator": "Gt", "values": ["9"]},
+            {"key": "x", "operator": "DoesNotExist"},
+        ]
         named = [{"key": "metadata.name", "operator": "In", "values": ["n2"]}]
         terms = [{"matchExpressions": high}, {"matchFields": named}, {}]
-        self.add_job("picky", 6, 4, affinity={"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": terms}}})
+        self.add_job(
+            "picky", 6, 4, affinity={"nodeAffinity": {REQUIRED: {"nodeSelectorTerms": terms}}}
+        )
         self.assertCountEqual(self.bound("picky", 6), ["n2", "n10", "n11"] * 2)
 
     def test_a_wrong_authority_or_token_is_a_bad_configuration(self) -> None:

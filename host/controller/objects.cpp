@@ -202,11 +202,14 @@ bool PodSpec::is_gated() const {
 
 std::string_view PodObject::destination() const {
   if (!node.empty()) return node;
-  const std::vector<AffinityTerm>& terms = spec.constraints.terms;
-  if (spec.is_gated() || terms.empty()) return {};
-  const std::string_view first = pinned_node(terms.front());
-  const auto agrees = [&](const AffinityTerm& term) { return pinned_node(term) == first; };
-  return std::ranges::all_of(terms, agrees) ? first : std::string_view();
+  if (spec.is_gated()) return {};
+  std::optional<std::string_view> pin;
+  for (const AffinityTerm& term : spec.constraints.terms) {
+    if (term.is_empty()) continue;
+    if (pin && pin != pinned_node(term)) return {};
+    pin = pinned_node(term);
+  }
+  return pin.value_or("");
 }
 
 NodeObject read_node_object(const JsonValue& node) {

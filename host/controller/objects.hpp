@@ -64,6 +64,8 @@ struct AffinityTerm {
   std::vector<Requirement> labels;
   std::vector<Requirement> fields;
 
+  /// It then matches no node, and the API server lets nothing be added to it.
+  [[nodiscard]] bool is_empty() const { return labels.empty() && fields.empty(); }
   bool operator==(const AffinityTerm&) const = default;
 };
 

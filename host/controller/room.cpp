@@ -38,8 +38,8 @@ bool matches(const NodeObject& node, const AffinityTerm& term) {
     return meets(label_on(node, each.key), each);
   };
   const auto by_name = [&](const Requirement& each) { return meets(&node.meta.name, each); };
-  return !(term.labels.empty() && term.fields.empty()) &&
-         std::ranges::all_of(term.labels, by_label) && std::ranges::all_of(term.fields, by_name);
+  return !term.is_empty() && std::ranges::all_of(term.labels, by_label) &&
+         std::ranges::all_of(term.fields, by_name);
 }
 
 bool tolerates(const Toleration& toleration, const Taint& taint) {

@@ -56,13 +56,16 @@ json event_json(const JobObject& job, const Event& event) {
 
 std::string release_patch(const Release& release) {
   std::vector<AffinityTerm> terms = release.pod->spec.constraints.terms;
-  if (terms.empty()) terms.emplace_back();
+  const Requirement pin{std::string(kNodeNameField), "In", {release.node}};
+  for (AffinityTerm& term : terms) {
+    if (!term.is_empty()) term.fields.push_back(pin);
+  }
+  if (terms.empty()) terms.push_back({.fields = {pin}});
   json patch = {{"metadata", {{"resourceVersion", release.pod->meta.version}}},
                 {"spec", {{"schedulingGates", nullptr}}}};
   json& required =
       patch["spec"]["affinity"]["nodeAffinity"]["requiredDuringSchedulingIgnoredDuringExecution"];
-  for (auto& [labels, fields] : terms) {
-    fields.push_back({std::string(kNodeNameField), "In", {release.node}});
+  for (const auto& [labels, fields] : terms) {
     required["nodeSelectorTerms"].push_back(
         {{"matchExpressions", json_of(labels)}, {"matchFields", json_of(fields)}});
   }

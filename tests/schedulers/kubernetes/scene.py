@@ -25,7 +25,7 @@ def pin_of(pod: Any) -> str:
     if pod["spec"].get("schedulingGates"):
         return ""
     terms = pod["spec"]["affinity"]["nodeAffinity"][REQUIRED]["nodeSelectorTerms"]
-    [node] = {term["matchFields"][-1]["values"][0] for term in terms}
+    [node] = {term["matchFields"][-1]["values"][0] for term in terms if term}
     return str(node)
 
 
@@ -166,7 +166,10 @@ class Scene(unittest.TestCase):
             ]
             return nodes if len(nodes) == tasks else []
 
-        nodes = wait_for(f"{name} to be bound", look)
+        try:
+            nodes = wait_for(f"{name} to be bound", look)
+        except AssertionError as error:
+            self.fail(f"{error}, and the controller said:\n{self.log.read_text()}")
         self.assertEqual(nodes, self.recorded(name))
         return nodes
 

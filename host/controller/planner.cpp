@@ -148,6 +148,11 @@ void Planner::plan(const Snapshot& snapshot, Moment now, const Act& act) {
   for (Gang& gang : gangs) {
     if (gang.holds_nodes()) claim_nodes(gang, room);
   }
+  for (Gang* gang : ready) {
+    if (gang->holds_nodes() || gang->record.is_stale) continue;
+    claim_nodes(*gang, room);  // Another program's record holds all of its nodes or none.
+    if (!has_all_nodes(*gang)) give_back_nodes(*gang, room);
+  }
   for (Gang* gang : ready) act(decide(*gang, room));
 }
 

@@ -59,6 +59,23 @@ TEST(Planner, ATamperedRecordGivesNoNodeTwice) {
   }
 }
 
+TEST(Planner, ASoundRecordOfAnotherProgramHoldsButACopiedOneDoesNot) {
+  World world(1, 3);
+  world.add_job("old", 2);
+  world.pass();
+  const auto copied = world.state.jobs.at("old")->placement;
+  world.state.jobs.clear();
+  world.state.pods.clear();
+  world.add_job("a", 2);
+  world.add_job("b", 2);
+  World::edit(world.state.jobs, "a", [&](JobObject& job) { job.placement = copied; });
+  World::edit(world.state.jobs, "b",
+              [](JobObject& job) { job.placement = R"({"nodes": ["n2", "n0"]})"; });
+  world.pass();
+  EXPECT_THAT(world.nodes("b"), ElementsAre("n2", "n0"));
+  EXPECT_FALSE(world.state.jobs.at("a")->placement);
+}
+
 TEST(Planner, ABrokenAnnotationLeavesNoGangHalfReleased) {
   World world(1, 3);
   world.add_job("a", 3);

@@ -14,6 +14,13 @@ case $1 in
   apply) cp "$3" applied ;;
 esac
 """
+STATIC_MANIFEST = """
+kubectl get nodes -o json > nodes.json
+kubectl get pods -A -o json > pods.json
+podfit place --cluster nodes.json --state pods.json --job job.json --format kubernetes \\
+    --image trainer:1.0 --command 'torchrun train.py' > job.yaml
+kubectl apply -f job.yaml
+"""
 ALLOCATION = {"SLURM_JOB_ID": "7", "SLURM_JOB_NODELIST": "gpu[06-09,23-25,31]"}
 STAND_INS = {
     "scontrol": '#!/bin/sh\ncat "$EXAMPLES/topology.conf"\n',
@@ -73,8 +80,9 @@ class Recipes(LaunchTest):
         self.stand_in("python", "#!/bin/sh\nexit 5\n")
         self.follow("Inside an allocation", "-c", 5, **ALLOCATION)
 
-    def test_kubernetes(self):
-        self.follow("Kubernetes")
+    def test_a_static_kubernetes_manifest(self):
+        commands = commands_under("Recipes") + STATIC_MANIFEST
+        self.call("sh", "-euc", commands, EXAMPLES=str(EXAMPLES))
         nodes = re.findall(r'values: \["(.*)"\]', self.read("applied"))
         self.assertEqual(len(set(nodes)), 8)
         pods = json.loads(self.read("pods.json"))["items"]

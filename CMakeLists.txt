@@ -32,7 +32,7 @@ include(cmake/Cuda.cmake)
 # From the bottom up; scripts/check-layers holds this order. host/kernels has only headers.
 set(PODFIT_LIBRARY_FOLDERS core model cpu graph timing search analysis formats solver plan
                            workloads replay report requests capi)
-foreach(folder IN LISTS PODFIT_LIBRARY_FOLDERS ITEMS serve cli)
+foreach(folder IN LISTS PODFIT_LIBRARY_FOLDERS ITEMS serve submit cli)
   add_subdirectory(host/${folder})
 endforeach()
 add_subdirectory(cuda)

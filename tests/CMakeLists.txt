@@ -19,6 +19,6 @@ if(PODFIT_HAS_MOLD)
 endif()
 
 foreach(folder IN ITEMS support core model cpu cuda graph timing search analysis formats solver plan
-                        workloads replay report capi requests serve cli fuzz package scripts)
+                        workloads replay report capi requests serve submit cli fuzz package scripts)
   add_subdirectory(${folder})
 endforeach()

@@ -1,4 +1,4 @@
-podfit_component(cli COLD USES podfit_serve cxxopts::cxxopts)
+podfit_component(cli COLD USES podfit_serve podfit_submit cxxopts::cxxopts)
 # Without std::regex, cxxopts starts at once and takes arguments of any length.
 set_source_files_properties(parser.cpp PROPERTIES COMPILE_DEFINITIONS CXXOPTS_NO_REGEX)
 set_source_files_properties(cli.cpp bench/machine.cpp PROPERTIES

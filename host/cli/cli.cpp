@@ -13,6 +13,7 @@
 #include "formats/file_ledger.hpp"
 #include "podfit/error.hpp"
 #include "requests/failure.hpp"
+#include "submit/shepherd.hpp"
 
 namespace podfit::detail::cli {
 namespace {
@@ -21,6 +22,7 @@ constexpr int kDone = 0;
 constexpr int kFailure = 1;
 constexpr int kBadInput = 2;
 constexpr int kNoFit = 3;
+constexpr int kJobFailed = 4;
 constexpr int kInterrupted = 130;  // as shells report a Ctrl-C
 /// In the order of `FailureKind`.
 constexpr int kStatusOfFailure[] = {kFailure, kBadInput, kNoFit,   kNoFit,
@@ -29,7 +31,7 @@ constexpr int kStatusOfFailure[] = {kFailure, kBadInput, kNoFit,   kNoFit,
 std::vector<Command> all_commands() {
   return {place_command(),   evaluate_command(), repair_command(),   traffic_command(),
           inspect_command(), solve_command(),    generate_command(), bench_command(),
-          plan_command(),    replay_command(),   serve_command()};
+          plan_command(),    replay_command(),   serve_command(),    submit_command()};
 }
 
 Command find_command(std::string_view name) {
@@ -68,7 +70,7 @@ void dispatch(std::string_view first, std::span<const std::string> rest, const C
   } else if (first == "help" || asks_for_help(first)) {
     console.out << (rest.empty() ? overview() : help_for(find_command(rest.front())));
   } else if (const Command command = find_command(first);
-             std::ranges::any_of(rest, asks_for_help)) {
+             std::ranges::any_of(own_words(command, rest), asks_for_help)) {
     console.out << help_for(command);
   } else {
     const formats::FileLedger ledger;
@@ -93,6 +95,8 @@ int run_cli(std::span<const std::string> words, const Console& console) {
     return kDone;
   } catch (const InterruptedError& error) {
     return fail(kInterrupted, error.what());
+  } catch (const submit::JobError& error) {
+    return fail(kJobFailed, error.what());
   } catch (const std::exception&) {
     const auto [kind, message] = requests::classify(std::current_exception());
     return fail(kStatusOfFailure[static_cast<int>(kind)], message);

@@ -41,12 +41,17 @@ struct Command {
   std::string_view examples;
   std::vector<OptionGroup> groups;
   void (*run)(const Arguments&, const Console&) = nullptr;
-  std::string_view operand;  ///< the option whose value may stand alone, if any
+  std::string_view operand;      ///< the option whose value may stand alone, if any
+  bool passes_words_on = false;  ///< those after `--`, which are another program's
 };
+
+/// The option whose values are those words.
+inline constexpr std::string_view kPassedOn = "--";
 
 [[nodiscard]] Command place_command();
 [[nodiscard]] Command evaluate_command();
 [[nodiscard]] Command repair_command();
+[[nodiscard]] Command submit_command();
 [[nodiscard]] Command traffic_command();
 [[nodiscard]] Command inspect_command();
 [[nodiscard]] Command solve_command();
@@ -55,6 +60,10 @@ struct Command {
 [[nodiscard]] Command plan_command();
 [[nodiscard]] Command replay_command();
 [[nodiscard]] Command serve_command();
+
+/// The words that are not passed on.
+[[nodiscard]] std::span<const std::string> own_words(const Command& command,
+                                                     std::span<const std::string> words);
 
 /// Of a repeated option, the last value counts. A switch has the value "true" or "false".
 /// Throws InputError for an unknown option, a missing value or a stray word.

@@ -88,8 +88,10 @@ std::vector<std::string> attach_truth_values(const Command& command,
   throw InputError(fmt::format("{} needs a value", printable(option)));
 }
 
-Arguments collect(const Command& command, const cxxopts::ParseResult& parsed) {
+Arguments collect(const Command& command, const cxxopts::ParseResult& parsed,
+                  std::span<const std::string> passed_on) {
   Arguments::Values values;
+  for (const std::string& word : passed_on) values.emplace(kPassedOn, word);
   for (const cxxopts::KeyValue& given : parsed.arguments()) {
     std::string value = given.value();
     if (value.empty() || value.starts_with("--")) refuse_missing_value("--" + given.key());
@@ -106,13 +108,20 @@ Arguments collect(const Command& command, const cxxopts::ParseResult& parsed) {
 
 }  // namespace
 
+std::span<const std::string> own_words(const Command& command, std::span<const std::string> words) {
+  return {words.begin(),
+          command.passes_words_on ? std::ranges::find(words, kPassedOn) : words.end()};
+}
+
 Arguments parse_arguments(const Command& command, std::span<const std::string> words) {
-  const std::vector<std::string> joined = attach_truth_values(command, words);
+  const std::span<const std::string> own = own_words(command, words);
+  const std::vector<std::string> joined = attach_truth_values(command, own);
   const auto argv = transformed(joined, [](const std::string& word) { return word.c_str(); });
   try {
-    return collect(command, declare(command).parse(static_cast<int>(argv.size()), argv.data()));
+    return collect(command, declare(command).parse(static_cast<int>(argv.size()), argv.data()),
+                   words.subspan(std::min(own.size() + 1, words.size())));
   } catch (const cxxopts::exceptions::missing_argument&) {
-    refuse_missing_value(words.back());
+    refuse_missing_value(own.back());
   } catch (const cxxopts::exceptions::incorrect_argument_type& error) {
     throw InputError("a switch is true or false: " + printable(error.what()));
   }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <numeric>
 #include <set>
 #include <string_view>
 #include <variant>
@@ -145,6 +147,16 @@ void add_search(Json& object, const SearchOptions& options, const SearchReport& 
   object["startup_ms"] = to_microsecond(report.startup_ms);
 }
 
+/// The most nodes in a Slurm segment that splits across no Pod of this placement.
+int largest_segment(const Placement& placement) {
+  std::map<int, int> nodes_in_pod;
+  for (const NodeId id : std::set(placement.nodes.begin(), placement.nodes.end()))
+    ++nodes_in_pod[id.pod];
+  int segment = 0;
+  for (const auto& [pod, nodes] : nodes_in_pod) segment = std::gcd(segment, nodes);
+  return segment;
+}
+
 }  // namespace
 
 int Evaluated::ranks() const {
@@ -215,6 +227,8 @@ std::string to_json(const Placed& placed) {
                                         {"iteration_seconds", to_seconds(lost_to->iteration)}};
     }
   }
+  if (placed.options.policy == Policy::kSlurmBlock)
+    object["segment"] = largest_segment(placed.evaluated.placement);
   object["best_fit_cost"] = placed.best_fit_cost;
   object["lower_bound"] = placed.lower_bound;
   add_search(object, placed.options, placed.report);

@@ -5,7 +5,7 @@ import re
 import shutil
 import unittest
 
-from harness import ROOT, SBATCH, SRUN, LaunchTest
+from harness import ROOT, LaunchTest
 
 EXAMPLES = ROOT / "data/clusters"
 KUBECTL = """#!/bin/sh
@@ -14,13 +14,9 @@ case $1 in
   apply) cp "$3" applied ;;
 esac
 """
-ALLOCATION = {"SLURM_JOB_ID": "7", "SLURM_JOB_NODELIST": "gpu[06-09,23-25,31]"}
 STAND_INS = {
     "scontrol": '#!/bin/sh\ncat "$EXAMPLES/topology.conf"\n',
     "sinfo": '#!/bin/sh\ncat "$EXAMPLES/sinfo.txt"\n',
-    "sbatch": SBATCH.replace("\n", '\nwhile [ "${1#--}" != "$1" ]; do shift; done\n', 1),
-    "srun": SRUN,
-    "python": '#!/bin/sh\necho "$HOST" >> started\n',
     "kubectl": KUBECTL,
     "ssh": '#!/bin/sh\nHOST=$3 exec sh -c "$4"\n',
     "torchrun": '#!/bin/sh\necho "$RANK_TABLE_FILE $*" > "started-$HOST"\n',
@@ -39,39 +35,20 @@ class Recipes(LaunchTest):
         for name, script in STAND_INS.items():
             self.stand_in(name, script)
 
-    def follow(self, heading, shell="-euc", status=0, **env):
+    def follow(self, heading, status=0):
         commands = commands_under("Recipes") + commands_under(heading)
-        self.call("sh", shell, commands, status=status, EXAMPLES=str(EXAMPLES), **env)
+        self.call("sh", "-euc", commands, status=status, EXAMPLES=str(EXAMPLES))
 
-    def placed_hosts(self, file="placement.json"):
-        return [node for node in json.loads(self.read(file))["nodes"] for _ in range(8)]
+    def placed_hosts(self):
+        return [node for node in json.loads(self.read("placement.json"))["nodes"] for _ in range(8)]
 
-    def test_slurm(self):
-        self.follow("Slurm")
-        started = self.read("started").split()
-        first, repaired = started[:64], started[64:]
-        self.assertEqual(first, self.placed_hosts())
+    def test_slurms_files(self):
+        """The recipe for `submit` runs on a real Slurm, in tests/schedulers/slurm."""
+        self.follow("Slurm's files")
+        placed = set(self.placed_hosts())
         rows = [line.split() for line in self.read("state.txt").splitlines()]
-        self.assertLessEqual(set(started), {row[0] for row in rows if row[1] == "idle"})
-        self.assertEqual(repaired, self.placed_hosts("repaired.json"))
-        self.assertIn("gpu09", first)
-        self.assertNotIn("gpu09", repaired)
-
-    def test_inside_an_allocation(self):
-        self.follow("Inside an allocation", **ALLOCATION)
-        given = [f"gpu{number:02}" for number in (6, 7, 8, 9, 23, 24, 25, 31)]
-        self.assertCountEqual(self.read("started").split(), given * 8)
-        files = {path.name for path in self.folder.rglob("*") if path.parent.name != "bin"}
-        self.assertEqual(files, {"bin", "tmp", "job.json", "started"})
-
-    def test_a_batch_script_fails_with_any_of_its_commands(self):
-        self.follow("Inside an allocation", "-c", 3, **ALLOCATION | {"SLURM_JOB_NODELIST": "gpu06"})
-        self.stand_in("scontrol", STAND_INS["scontrol"] + "exit 4\n")
-        self.follow("Inside an allocation", "-c", 4, **ALLOCATION)
-        self.assertFalse((self.folder / "started").exists())
-        self.stand_in("scontrol", STAND_INS["scontrol"])
-        self.stand_in("python", "#!/bin/sh\nexit 5\n")
-        self.follow("Inside an allocation", "-c", 5, **ALLOCATION)
+        self.assertEqual(len(placed), 8)
+        self.assertLessEqual(placed, {row[0] for row in rows if row[1] == "idle"})
 
     def test_kubernetes(self):
         self.follow("Kubernetes")

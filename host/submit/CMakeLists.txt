@@ -1,0 +1,1 @@
+podfit_component(submit COLD USES podfit_requests)

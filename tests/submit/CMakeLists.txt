@@ -1,0 +1,1 @@
+podfit_test(submit USES podfit_submit)

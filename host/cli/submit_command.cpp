@@ -155,7 +155,7 @@ submit::Ordering ordering_of(const Arguments& arguments) {
 
 void order_own_allocation(const std::filesystem::path& folder, const Arguments& arguments) {
   const char* allocation = std::getenv("SLURM_JOB_NODELIST");  // NOLINT(concurrency-mt-unsafe)
-  if (allocation == nullptr) throw InputError("--order is for submit's own script, inside a job");
+  if (allocation == nullptr) throw InputError("--inside is for submit's own script, inside a job");
   Solver solver(read_threads(arguments));
   const submit::Order order = submit::order_allocation(
       solver, formats::read_text(folder / submit::kCargoFile), read_call_flags(arguments),
@@ -178,7 +178,7 @@ submit::Submission read_submission(const Arguments& arguments, const Console& co
 }
 
 void run_submit(const Arguments& arguments, const Console& console) {
-  if (const auto folder = arguments.text("order")) {
+  if (const auto folder = arguments.text("inside")) {
     order_own_allocation(*folder, arguments);
     return;
   }
@@ -218,7 +218,7 @@ Command submit_command() {
        {"poll", "SECONDS", with_default("Between looks at the cluster", usual.poll)},
        {"follow", "", "Stay until the job ends, and place it again if it is requeued"},
        {"format", "NAME", "table (default), or json: a line for each start or hand-over"},
-       {"order", "FOLDER", "For submit's own script: order the allocation that it runs in"}}};
+       {"inside", "FOLDER", "For submit's own script: order the allocation that it runs in"}}};
   return {.name = "submit",
           .summary = "Submit a batch script to Slurm, and start it on well-placed nodes",
           .usage = "--job FILE [OPTION...] -- [SBATCH_OPTION...] SCRIPT [ARG...]",

@@ -23,7 +23,7 @@ trap 'exit 143' HUP INT TERM
   umask 077
   printf %s {script} > "$podfit_folder/script"
   printf %s {cargo} > "$podfit_folder/{cargo_file}"
-  {write_hardware}exec {command} --order "$podfit_folder"{read_hardware}
+  {write_hardware}exec {command} --inside "$podfit_folder"{read_hardware}
 )
 PODFIT_NODES=$(cat "$podfit_folder/{nodes_file}")
 # The files lose their names, so nothing is left however the job ends.

@@ -9,7 +9,7 @@
 
 namespace podfit::detail::submit {
 
-// The files in the folder of `podfit submit --order`. It reads the first and writes the others.
+// The files in the folder of `podfit submit --inside`. It reads the first and writes the others.
 inline constexpr std::string_view kCargoFile = "cargo.json";
 inline constexpr std::string_view kLaunchFile = "launch.sh";
 inline constexpr std::string_view kNodesFile = "nodes";

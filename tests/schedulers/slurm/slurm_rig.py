@@ -56,7 +56,7 @@ def pairs(tasks, task_size=8):
 class SlurmTest(unittest.TestCase):
     """A class's tests share a cluster, with nodes n01 and up, whose feature is their Pod's name."""
 
-    POD_SIZES = (3, 3, 2)
+    POD_SIZES = (3, 3, 2, 2)
 
     @classmethod
     def setUpClass(cls):

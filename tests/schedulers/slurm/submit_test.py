@@ -58,23 +58,23 @@ sh "$PODFIT_LAUNCH" sh -c 'echo $RANK $SLURMD_NODENAME $MASTER_ADDR' > ranks
         self.assertEqual(self.field(answer["job_id"], "Requeue"), "0")
 
     def test_each_end_of_a_wait(self):
-        self.occupy("n[01-02,04-05,07]")
+        self.occupy("n[01-02,04-05,07,09]")
         self.answers(self.start(pairs(2), "--keep=ep", "--max-wait=0.5"), 3, "--keep")
         for number, status, state in [
             (signal.SIGINT, 130, "CANCELLED"),
             (signal.SIGHUP, 0, "PENDING"),
         ]:
-            process = self.start(pairs(4))
+            process = self.start(pairs(6))
             job = self.waiting(process)
             process.send_signal(number)
             self.answers(process, status)
             self.assertEqual(self.field(job, "State"), state)
-        process = self.start(pairs(4))
+        process = self.start(pairs(6))
         self.slurm("scancel", self.waiting(process))
         self.answers(process, 4, "CANCELLED")
 
     def test_a_handed_over_job_needs_none_of_its_files(self):
-        tenant = self.occupy("n[01-06]")
+        tenant = self.occupy("n[01-08]")
         config = {
             "hidden_size": 512,
             "intermediate_size": 1024,

@@ -47,12 +47,13 @@ std::vector<Shape> Chooser::spreads(const Cluster& cluster) const {
     all.push_back(shape);
   }
   const Shape usual = all.front();
-  std::erase_if(all, [&](const Shape& shape) {
-    return shape.nodes != asked_.count("nodes").value_or(shape.nodes);
-  });
+  std::erase_if(all, [&](const Shape& shape) { return !asked_.allows_nodes(shape.nodes); });
   if (all.empty()) {
-    throw InputError(fmt::format("sbatch's --nodes={} clashes with the job, which takes {}",
-                                 asked_.text("nodes"), counted(usual.nodes, "node")));
+    throw InputError(fmt::format("sbatch's --{} clashes with the job, which takes {}",
+                                 asked_.count("nodes").value_or(usual.nodes) != usual.nodes
+                                     ? "nodes=" + asked_.text("nodes")
+                                     : "ntasks=" + asked_.text("ntasks"),
+                                 counted(usual.nodes, "node")));
   }
   const Shape widest = all.back();
   std::erase_if(all, [&](const Shape& shape) { return asked_.devices(shape) < shape.ranks; });

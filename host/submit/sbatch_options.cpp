@@ -100,6 +100,14 @@ std::optional<SbatchOptions::DeviceRequest> SbatchOptions::device_request() cons
   return std::nullopt;
 }
 
+bool SbatchOptions::allows_nodes(int nodes) const {
+  if (count("nodes").value_or(nodes) != nodes) return false;
+  const std::optional<int> total = count("ntasks");
+  const std::optional<int> each = count("ntasks-per-node");
+  if (!total) return true;
+  return each ? (*total - 1) / *each + 1 == nodes : *total >= nodes;
+}
+
 std::string SbatchOptions::typed_resource() const {
   const auto request = device_request();
   if (!request || request->type.empty()) return resource_;

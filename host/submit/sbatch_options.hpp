@@ -37,6 +37,9 @@ class SbatchOptions {
   /// Throws InputError unless it is one positive number.
   [[nodiscard]] std::optional<int> count(std::string_view name) const;
 
+  /// Whether neither `--nodes` nor the counts of tasks mean another number.
+  [[nodiscard]] bool allows_nodes(int nodes) const;
+
   /// With the type that the user asks for, as in `gpu:h100`.
   [[nodiscard]] std::string typed_resource() const;
 

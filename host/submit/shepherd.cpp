@@ -134,10 +134,10 @@ class Shepherd {
     return signal == Signal::kInterrupt ? Parting::kLeftRunning : Parting::kDone;
   }
 
-  /// It may yet be requeued with its pin, so podfit stays a little even after a signal.
+  /// It may yet be requeued with its pin, so podfit stays even after a signal.
   std::optional<Parting> while_ending(Signal signal) {
     if (signal == Signal::kNone) return std::nullopt;
-    if (!leave_by_) leave_by_ = user_.now() + kShortestDeferral;
+    if (!leave_by_) leave_by_ = user_.now() + (is_pinned_ ? kLongestOutage : 0);
     if (user_.now() < *leave_by_) return std::nullopt;
     if (is_pinned_) user_.warn(advice());
     return signal == Signal::kInterrupt ? Parting::kLeftRunning : Parting::kDone;

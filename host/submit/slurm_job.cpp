@@ -55,8 +55,13 @@ SlurmJob::SlurmJob(Solver& solver, Submission submission)
   asked_.refuse_clashes(patience().follows);
   if (is_unanswered(trial_)) trial_.check();
   read_site();
-  snapshot_.emplace(site_, output_of(Snapshot::command(), cancel()));
-  // As for a partition or a feature that does not exist.
+  // sbatch best explains a GRES, a partition or a feature that does not exist.
+  try {
+    snapshot_.emplace(site_, output_of(Snapshot::command(), cancel()));
+  } catch (const InputError&) {
+    if (trial_.is_success) throw;
+    throw InputError(trial_.complaint());
+  }
   if (!trial_.is_success && snapshot_->pools(asked_).empty()) throw InputError(trial_.complaint());
 
   const Cluster& cluster = snapshot_->cluster();
@@ -65,9 +70,9 @@ SlurmJob::SlurmJob(Solver& solver, Submission submission)
   const SharedJob job(spec);
   CallOptions options = submission_.options;
   const bool has_rules = !options.search.rules.empty();
-  options.search.rules.nodes.clear();
   const Call call = place_call(std::make_shared<Cluster>(cluster), job, options);
   warnings_ = call.warnings;
+  options.search.rules.nodes.clear();  // `Site::only` has them, and heeds what is in use
   submission_.patience.has_rules =
       has_rules ||
       std::ranges::any_of(call.jobs.front().settled->job.traffic, &Traffic::stays_in_pod);

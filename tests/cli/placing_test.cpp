@@ -40,6 +40,13 @@ TEST_F(Placing, AFullClusterIsLaunchedAtNoMoreThanABaselinesCost) {
   EXPECT_LE(cost_of(strided + " --in-order"), cost_of(strided + " --policy first-fit"));
 }
 
+TEST_F(Placing, OnlySlurmsBlockRuleReportsASegmentAndItCountsNodes) {
+  write_cluster(2);
+  EXPECT_THAT(output_of(strided + " --policy slurm-block --format json"),
+              HasSubstr(R"("segment": 2,)"));
+  EXPECT_THAT(output_of(strided + " --format json"), Not(HasSubstr("segment")));
+}
+
 TEST_F(Placing, SpareNodesMakeRankOrderFree) {
   folder.write("pods.json", R"({"devices_per_node": 8, "pods": [
       {"name": "a", "nodes": "a[1-4]", "free_devices": {"a[1-4]": 6}},

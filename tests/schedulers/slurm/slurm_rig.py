@@ -72,7 +72,7 @@ class SlurmTest(unittest.TestCase):
         paths = (f"--{option}={cls.home}/{name}" for option, name in files.items())
         cls.daemon("munged", "--foreground", "--force", *paths)
         until((cls.home / "munge").exists)
-        cls.daemon("slurmctld", "-D")
+        cls.controller = cls.daemon("slurmctld", "-D")
         for node in cls.pod_of:
             cls.daemon("slurmd", "-D", "-N", node)
         until(cls.is_idle)
@@ -109,6 +109,7 @@ class SlurmTest(unittest.TestCase):
             process = subprocess.Popen(words, env=cls.env, stdout=log, stderr=log)
         cls.addClassCleanup(process.wait)
         cls.addClassCleanup(process.kill)
+        return process
 
     @classmethod
     def slurm(cls, *words):

@@ -41,7 +41,7 @@ sh "$PODFIT_LAUNCH" sh -c 'echo $RANK $SLURMD_NODENAME $MASTER_ADDR' > ranks
         self.assertEqual([*self.folder.glob("x"), *self.folder.glob("tmp/*")], [])
 
     def test_clashes_are_found_wherever_they_stand(self):
-        for options in (["--nodel=n01"], ["-H"], ["-N3"], ["--requeue"], ["--gres=gpu:4"]):
+        for options in (["--nodel=n01"], ["-H"], ["-N3"], ["-n1"], ["--requeue"], ["--gres=gpu:4"]):
             self.answers(self.start(pairs(2), sbatch=options), 2, "sbatch's")
         self.answers(self.start(pairs(2), directive="#SBATCH -t 5 --begin now"), 2, "--begin")
         self.answers(self.start(pairs(2), SBATCH_ARRAY_INX="1-2"), 2, "--array")
@@ -51,7 +51,8 @@ sh "$PODFIT_LAUNCH" sh -c 'echo $RANK $SLURMD_NODENAME $MASTER_ADDR' > ranks
         self.assertEqual(self.queue(), [])
 
     def test_constraints_and_exclusions_hold(self):
-        process = self.start(pairs(2), sbatch=["-xn04"], directive="#SBATCH --constraint=pod1")
+        options = ["-xn04", "--ntasks-per-node=8", "--gpus-per-node=8", "--quiet"]
+        process = self.start(pairs(2), sbatch=options, directive="#SBATCH --constraint=pod1")
         [answer] = self.answers(process, says="will not be requeued")
         self.assertCountEqual(answer["nodes"], ["n05", "n06"])
         self.assertEqual(self.read("nodes").strip().split(","), answer["nodes"])
@@ -105,6 +106,21 @@ sh "$PODFIT_LAUNCH" sh -c 'echo $RANK $SLURMD_NODENAME $MASTER_ADDR' > ranks
         [answer] = self.answers(process, says="will not be requeued")
         self.assertNotIn(failed, answer["nodes"])
         self.assertEqual(self.field(job, "Requeue"), "0")
+
+    def test_megatrons_arguments_and_a_hardware_file_travel_with_the_job(self):
+        arguments = "--num-layers 4 --hidden-size 512 --num-attention-heads 8 --vocab-size 1000 "
+        arguments += "--seq-length 128 --micro-batch-size 1 --global-batch-size 32"
+        files = [self.write("args.sh", arguments), self.write("net.json", {"name": "it's mine"})]
+        tenant = self.occupy("n[01-08]")
+        script = self.write("train.sh", SLEEPER.format(""))
+        job = ["--megatron-args=args.sh", "--ranks=32", "--hardware=net.json", "--objective=time"]
+        process = self.submit(*job, "--", script)
+        self.waiting(process)
+        for name in files:
+            self.write(name, "changed")
+        self.slurm("scancel", tenant)
+        [answer] = self.answers(process)
+        self.assertEqual(self.read("nodes").strip().split(","), answer["nodes"])
 
     def test_the_recipe(self):
         page = (ROOT / "docs/recipes.md").read_text().split("\n### ")[0]

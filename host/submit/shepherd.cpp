@@ -41,7 +41,7 @@ class Shepherd {
   std::optional<Parting> step(Signal signal) {
     const JobStatus status = job_.status();
     if (status.restarts != restarts_) start_afresh(status.restarts);
-    if (status.phase == Phase::kPending) return while_pending(signal);
+    if (status.phase == Phase::kPending) return while_pending(status, signal);
     if (status.phase == Phase::kEnding) return while_ending(signal);
     if (!is_start_reported_ && !status.nodes.empty()) {
       if (is_pinned_ && !patience_.follows) warn_of_requeue();
@@ -66,12 +66,13 @@ class Shepherd {
     is_start_reported_ = is_handed_over_ = is_deferred_ = has_looked_ = false;
   }
 
-  std::optional<Parting> while_pending(Signal signal) {
+  std::optional<Parting> while_pending(const JobStatus& status, Signal signal) {
     if (signal == Signal::kInterrupt || is_cancelling_) return cancel();
     if (is_handed_over_)
       return signal == Signal::kNone ? std::nullopt : std::optional(Parting::kDone);
     const bool is_late = has_looked_ && user_.now() >= std::max(deadline_, grace_until_);
     if (signal == Signal::kLeave || is_late) return stop_waiting(signal);
+    if (is_pinned_ && status.is_impossible) return stop_choosing(signal);
 
     has_looked_ = true;
     if (!pin_.empty() && job_.has_room_on(pin_)) return std::nullopt;
@@ -89,10 +90,7 @@ class Shepherd {
       refusal_ = error.what();
       return std::nullopt;
     }
-    if (!nodes) {
-      user_.warn("sbatch's options rule out the nodes that podfit would choose");
-      return stop_waiting(signal);
-    }
+    if (!nodes) return stop_choosing(signal);
     // The search may have outlasted the deferral.
     if (user_.signal() != signal || !defer()) return std::nullopt;
     is_pinned_ = true;
@@ -102,6 +100,11 @@ class Shepherd {
       grace_until_ = user_.now() + kGraceOfPin;
     hurry();
     return std::nullopt;
+  }
+
+  std::optional<Parting> stop_choosing(Signal signal) {
+    user_.warn("podfit cannot choose nodes that suit sbatch's options");
+    return stop_waiting(signal);
   }
 
   std::optional<Parting> stop_waiting(Signal signal) {

@@ -21,7 +21,8 @@ struct JobStatus {
   Phase phase = Phase::kPending;
   std::string state;  ///< Slurm's word
   int restarts = 0;
-  NodeSet nodes;  ///< empty until it starts
+  NodeSet nodes;               ///< empty until it starts
+  bool is_impossible = false;  ///< so Slurm holds it until it is changed
 };
 
 /// A job in Slurm's queue. Any call may throw SlurmError, whether or not it took effect.
@@ -31,7 +32,7 @@ class QueuedJob {
 
   [[nodiscard]] virtual std::string id() const = 0;
   [[nodiscard]] virtual JobStatus status() = 0;
-  /// Throws NoFitError if there is no room now. Nothing means that Slurm would refuse the choice.
+  /// Throws NoFitError if there is no room now. Nothing means that only Slurm can choose.
   [[nodiscard]] virtual std::optional<NodeSet> choose() = 0;
   [[nodiscard]] virtual bool has_room_on(const NodeSet& nodes) = 0;
 

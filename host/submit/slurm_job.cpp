@@ -129,7 +129,7 @@ Order SlurmJob::order(const NodeSet& allocation) const {
 JobStatus SlurmJob::status() {
   const Finished squeue =
       run_program({"squeue", "--noheader", "--all", "--states=all", "--jobs=" + id_,
-                   "--Format=State:|,RestartCnt:|,Requeue:|,Partition:|,NodeList:|"});
+                   "--Format=State:|,RestartCnt:|,Requeue:|,Partition:|,NodeList:|,Reason:|"});
   if (squeue.says("Invalid job id"))
     throw JobError(fmt::format("job {} has left the queue, and how it ended is not known", id_));
   squeue.check();
@@ -141,7 +141,8 @@ JobStatus SlurmJob::status() {
     throw SlurmError(fmt::format("squeue: shows job {} as {}", id_, quote(squeue.out)));
   may_requeue_ = next() == "1";
   partitions_ = next();
-  return {phase_of(state), std::string(state), static_cast<int>(*restarts), nodes_in(next())};
+  return {phase_of(state), std::string(state), static_cast<int>(*restarts), nodes_in(next()),
+          next() == "BadConstraints"};
 }
 
 void SlurmJob::look() {
@@ -155,6 +156,8 @@ void SlurmJob::look() {
 }
 
 std::optional<NodeSet> SlurmJob::choose() {
+  // podfit does not count features, and nor does sbatch's trial.
+  if (asked_.text("constraint").find('*') != std::string::npos) return std::nullopt;
   look();
   NodeSet nodes = chooser_->nodes(*snapshot_, shape_);
   // Slurm holds a job whose pin it finds impossible, and only it knows all the reasons.

@@ -103,7 +103,8 @@ NodeSet Snapshot::with_room(const NodeSet& pool, const SbatchOptions& asked, con
   const std::int64_t devices = asked.devices(shape);
   const std::int64_t cpus = asked.cpus(shape);
   const std::int64_t megabytes = asked.megabytes(shape);
-  const bool is_alone = asked.text("exclusive") == "exclusive" || asked.text("mem") == "0";
+  const bool is_alone =
+      asked.text("exclusive") == "exclusive" || (asked.has("mem") && megabytes == 0);
   const auto has_room = [&](const Node& node, const Host& host) {
     if (moment == Moment::kEmpty)
       return node.devices >= devices && host.cpus >= cpus && host.megabytes >= megabytes;

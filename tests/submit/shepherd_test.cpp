@@ -115,6 +115,15 @@ TEST(Shepherd, AHandOverUndoesThePin) {
   EXPECT_EQ(scene.begin, 60);
 }
 
+TEST(Shepherd, APinThatSlurmFindsImpossibleIsUndoneAtOnce) {
+  Scene scene({});
+  scene.is_outranked = true;
+  scene.after_pin = [&] { scene.job.is_impossible = true; };
+  EXPECT_EQ(scene.run(), Parting::kDone);
+  EXPECT_TRUE(scene.pinned.empty());
+  EXPECT_LT(scene.clock, scene.patience.poll);
+}
+
 TEST(Shepherd, NoWaitStillMeansOneTry) {
   Scene scene({.max_wait = 0});
   EXPECT_EQ(scene.run(), Parting::kDone);

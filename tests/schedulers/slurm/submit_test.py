@@ -58,6 +58,16 @@ sh "$PODFIT_LAUNCH" sh -c 'echo $RANK $SLURMD_NODENAME $MASTER_ADDR' > ranks
         self.assertEqual(self.read("nodes").strip().split(","), answer["nodes"])
         self.assertEqual(self.field(answer["job_id"], "Requeue"), "0")
 
+    def test_choices_among_partitions_and_features(self):
+        process = self.start(
+            pairs(2), sbatch=["--partition=last,all", "-C[pod0|pod1]", "-xn[01-02]"]
+        )
+        [answer] = self.answers(process)
+        self.assertEqual({self.pod_of[node] for node in answer["nodes"]}, {"pod1"})
+        process = self.start(pairs(2), sbatch=["--constraint=[pod0*1&pod2*1]"])
+        [answer] = self.answers(process, says="cannot choose")
+        until(lambda: self.field(answer["job_id"], "State") == "RUNNING")
+
     def test_each_end_of_a_wait(self):
         self.occupy("n[01-02,04-05,07,09]")
         self.answers(self.start(pairs(2), "--keep=ep", "--max-wait=0.5"), 3, "--keep")

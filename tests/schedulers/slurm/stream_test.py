@@ -11,6 +11,8 @@ from slurm_rig import PODFIT, SlurmTest, until
 
 JOBS = 36
 MEAN_SECONDS = float(os.environ.get("MEAN_SECONDS", "10"))
+LOAD = float(os.environ.get("LOAD", "1"))
+OPTIONS = os.environ.get("OPTIONS", "").split()  # for submit, such as --keep=ep
 LAYOUTS = [
     ("Mixtral-8x7B", 2, {"pp": 2, "ep": 8}),
     ("Mixtral-8x7B", 4, {"pp": 4, "ep": 8}),
@@ -30,9 +32,14 @@ class Stream(SlurmTest):
     POD_SIZES = (9, 7, 7, 5, 4)
 
     def draw_jobs(self):
-        """Jobs arrive at random, at a rate that asks for all that the cluster has."""
+        """Jobs arrive at random, at a rate that asks for LOAD of the cluster."""
         draw = random.Random(int(os.environ.get("SEED", "0")))
-        gap = statistics.mean(nodes for _, nodes, _ in LAYOUTS) * MEAN_SECONDS / len(self.pod_of)
+        gap = (
+            statistics.mean(nodes for _, nodes, _ in LAYOUTS)
+            * MEAN_SECONDS
+            / len(self.pod_of)
+            / LOAD
+        )
         for number in range(JOBS):
             model, nodes, parallel = draw.choice(LAYOUTS)
             job = {"model": model, "ranks": 8 * nodes, "parallel": parallel}
@@ -40,7 +47,7 @@ class Stream(SlurmTest):
             yield file, nodes, draw.uniform(0.5, 1.5) * MEAN_SECONDS, draw.expovariate(1 / gap)
 
     def with_podfit(self, file, _nodes, words):
-        return self.submit("--job", file, "--", *words)
+        return self.submit("--job", file, *OPTIONS, "--", *words)
 
     def alone(self, _file, nodes, words):
         shape = [f"--nodes={nodes}", "--ntasks-per-node=8", "--gres=gpu:8"]

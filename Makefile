@@ -15,7 +15,7 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_ARGS ?=
 FUZZ_SECONDS ?= 600
 
-LIBRARIES := libboost-dev libcxxopts-dev libfmt-dev libgmock-dev libgtest-dev libhwy-dev \
+LIBRARIES := libboost-dev libcurl4-openssl-dev libcxxopts-dev libfmt-dev libgmock-dev libgtest-dev libhwy-dev \
              libtomlplusplus-dev libyaml-cpp-dev nlohmann-json3-dev rapidjson-dev zlib1g-dev
 # A tool that is on the PATH serves, however it was installed.
 package_for = $(if $(shell command -v $(1)),,$(2))
@@ -49,6 +49,8 @@ slow-test: all
 	python3 tests/plan/published_ranks.py --podfit $(BUILD)/podfit
 	tests/package/wheel.sh $(BUILD)/podfit
 	tests/serve/slow.sh $(BUILD)/podfit
+	tests/schedulers/slurm/run.sh $(BUILD)/podfit full
+	tests/schedulers/kubernetes/run.sh $(BUILD)/podfit full
 
 fuzz: packages
 	scripts/install-packages clang-22 libclang-rt-22-dev

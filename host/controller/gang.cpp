@@ -6,6 +6,7 @@
 #include <span>
 #include <tuple>
 
+#include "core/digest.hpp"
 #include "core/sequences.hpp"
 #include "core/text.hpp"
 

@@ -28,10 +28,18 @@ void limit_memory() {
   ::setrlimit(RLIMIT_DATA, &limit);
 }
 
+/// The connections to the API server are not the search's to use, or to keep open.
+void close_all_but(int pipe) {
+  ::close_range(STDERR_FILENO + 1, pipe - 1, 0);
+  ::close_range(pipe + 1, ~0U, 0);
+}
+
 /// Sends the verdict's kind as one byte, and then its text.
 [[noreturn]] void work_as_child(const std::function<Verdict()>& work, int pipe) noexcept {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   limit_memory();
+  ::prctl(PR_SET_DUMPABLE, 0);  // A crash's core would hold the controller's credentials.
+  close_all_but(pipe);
   const Verdict verdict = work();
   const std::string message = static_cast<char>(verdict.kind) + verdict.text;
   std::FILE* stream = ::fdopen(pipe, "w");

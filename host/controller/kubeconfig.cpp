@@ -47,6 +47,9 @@ struct ConfigEntry {
   [[nodiscard]] std::string pem(const std::string& key) const {
     if (!text(key + "-data").empty()) return from_base64(value.at(key + "-data"));
     if (text(key).empty()) return "";
+    // The error about a missing file would print a private key as its name.
+    if (text(key).find("-----BEGIN") != std::string::npos)
+      value.at(key).fail(fmt::format("must name a file; {}-data takes PEM text, in base64", key));
     return value.at(key).with_context([&] { return formats::read_text(folder / text(key)); });
   }
 
@@ -136,6 +139,8 @@ Credentials read_kubeconfig(const std::vector<fs::path>& files) {
     credentials.token_file = user.folder / user.text("tokenfile");
   if (!credentials.server.starts_with("https://"))
     cluster.value.fail("its server must begin with https://, since podfit always verifies TLS");
+  if (credentials.server.find('@') != std::string::npos)  // Logs name the server.
+    cluster.value.fail("its server must have no user or password in it");
   while (credentials.server.ends_with('/')) credentials.server.pop_back();
   if (credentials.certificate.empty() != credentials.key.empty())
     user.value.fail("needs both client-certificate and client-key, or neither");
@@ -152,9 +157,11 @@ Credentials find_credentials(const std::optional<std::string>& kubeconfig) {
   std::vector<fs::path> files;
   for (std::string_view rest = list; !rest.empty();) {
     const fs::path path = scan::take_item(rest, ':');
-    if (std::error_code unreadable; fs::exists(path, unreadable)) files.push_back(path);
+    std::error_code unreadable;
+    if (fs::exists(path, unreadable) && !fs::is_empty(path, unreadable)) files.push_back(path);
   }
-  if (files.empty()) throw InputError("KUBECONFIG: " + quote(list) + " names no file that exists");
+  // Its value is not shown, since a common mistake is to give it the file's text.
+  if (files.empty()) throw InputError("KUBECONFIG names no file that exists and is not empty");
   return read_kubeconfig(files);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <string>
 #include <thread>
@@ -24,7 +25,8 @@ class Leadership {
   void keep_contending(const std::stop_token& stop);
   void contend();
   void resign();
-  [[nodiscard]] Seconds patience() const { return Seconds(seconds_) / 2; }
+  /// Bounded, since an exit waits for the request in flight.
+  [[nodiscard]] Seconds patience() const { return Seconds(std::min(seconds_ / 2.0, 10.0)); }
 
   Connection connection_;
   Log& log_;

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/digest.hpp"
+#include "core/sequences.hpp"
 #include "core/text.hpp"
 #include "core/with_context.hpp"
 #include "formats/hostlist.hpp"
@@ -43,13 +45,27 @@ Decision released(const Gang& gang, bool is_repair) {
     if (member.is_gated()) decision.releases.push_back({member.pod, member.node});
   }
   if (decision.releases.empty()) return decision;
-  std::vector<std::string> nodes;
-  for (const Release& release : decision.releases) nodes.push_back(release.node);
+  const std::vector<std::string> nodes =
+      transformed(decision.releases, [](const Release& release) { return release.node; });
   decision.event = {
       is_repair ? "Repaired" : "Placed",
       fmt::format("releasing {} to {}", counted(std::ssize(nodes), "pod"), some_of(nodes)),
       digest(fmt::format("{} {}", gang.pods, fmt::join(gang.nodes(), " ")))};
   return decision;
+}
+
+/// What to do instead of placing the gang, if this member's pod stands in the way.
+std::optional<Decision> hindrance_in(const Gang& gang, const Member& member) {
+  const PodSpec& spec = member.pod->spec;
+  for (const std::string& gate : spec.gates) {
+    if (gate != kGate)
+      return held_back(gang, "Waiting", "a pod has another scheduling gate, " + quote(gate));
+  }
+  if (member.is_gated() && !spec.unsupported.empty())
+    return held_back(gang, "InvalidJob", "podfit cannot place pods with " + spec.unsupported);
+  // Another program has released it.
+  if (!member.is_gated() && member.node.empty()) return Decision{.job = gang.job};
+  return std::nullopt;
 }
 
 void claim_nodes(Gang& gang, Room& room) {
@@ -103,6 +119,7 @@ void Planner::survey(const Objects<NodeObject>& nodes) {
   if (!node_list_.empty() && nodes == surveyed_nodes_) return;
   surveyed_nodes_ = nodes;
   std::vector<std::string_view> items;
+  items.reserve(nodes.size());
   for (const auto& [uid, node] : nodes) items.emplace_back(node->listing);
   std::string list = fmt::format(R"({{"kind": "NodeList", "items": [{}]}})", fmt::join(items, ","));
   if (list == node_list_) return;
@@ -176,8 +193,8 @@ Seconds Planner::time_in(const std::string& situation) {
 
 std::optional<Decision> Planner::decide_without_room(const Gang& gang) {
   const JobObject& job = *gang.job;
-  const Decision nothing{.job = &job};
-  if (job.is_suspended) return job.placement ? Decision{.job = &job, .record = ""} : nothing;
+  const auto nothing = [&] { return Decision{.job = &job}; };
+  if (job.is_suspended) return job.placement ? Decision{.job = &job, .record = ""} : nothing();
   if (!gang.fault.empty()) return with_event(gang, "InvalidJob", gang.fault);
   if (!job.job && !gang.has_begun())
     return held_back(gang, "InvalidJob",
@@ -186,19 +203,12 @@ std::optional<Decision> Planner::decide_without_room(const Gang& gang) {
     if (member.is_finished) continue;
     if (member.pod == nullptr) {
       if (gang.holds_nodes() || time_in(job.meta.uid + gang.pods) < kPatienceForPods)
-        return nothing;
+        return nothing();
       return with_event(gang, "Waiting", "not all of the Job's pods exist");
     }
-    const PodSpec& spec = member.pod->spec;
-    for (const std::string& gate : spec.gates) {
-      if (gate != kGate)
-        return held_back(gang, "Waiting", "a pod has another scheduling gate, " + quote(gate));
-    }
-    if (member.is_gated() && !spec.unsupported.empty())
-      return held_back(gang, "InvalidJob", "podfit cannot place pods with " + spec.unsupported);
-    if (!member.is_gated() && member.node.empty()) return nothing;  // Another has released it.
+    if (auto decision = hindrance_in(gang, member)) return decision;
   }
-  if (!gang.has_gated_pods() && gang.record.nodes == gang.nodes()) return nothing;
+  if (!gang.has_gated_pods() && gang.record.nodes == gang.nodes()) return nothing();
   return std::nullopt;
 }
 
@@ -219,16 +229,17 @@ Decision Planner::decide(Gang& gang, Room& room) {
   }
   const bool repairs = is_repair(gang);
   const auto record = write_record(*gang.job, verdict.text, gang.pods, repairs);
-  if (!record) {
-    return held_back(gang, "InvalidJob",
-                     "the placement does not fit beside the Job's other annotations, in "
-                     "Kubernetes' limit of 256 KiB");
-  }
   claim_nodes(gang, room);
   if (!has_all_nodes(gang)) {
     give_back_nodes(gang, room);
     return held_back(gang, "Waiting",
                      "the nodes that the job's rules ask for lack room for its pods");
+  }
+  if (!record && !gang.has_begun()) {  // One that has begun is finished even with no record.
+    give_back_nodes(gang, room);
+    return held_back(gang, "InvalidJob",
+                     "the placement does not fit beside the Job's other annotations, in "
+                     "Kubernetes' limit of 256 KiB");
   }
   Decision decision = released(gang, repairs);
   decision.record = record;

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
 
+#include "core/digest.hpp"
 #include "podfit/limits.hpp"
 
 namespace podfit::detail::controller {
@@ -26,12 +27,6 @@ std::vector<std::string> nodes_under(const formats::JsonValue& placement) {
 }
 
 }  // namespace
-
-std::string digest(std::string_view text) {
-  std::uint64_t hash = 0xcbf29ce484222325;  // FNV-1a
-  for (const char letter : text) hash = (hash ^ static_cast<unsigned char>(letter)) * 0x100000001b3;
-  return fmt::format("{:016x}", hash);
-}
 
 std::vector<std::string> nodes_in(std::string_view placement) {
   return nodes_under(formats::JsonDocument(placement, kPlacementAnnotation).root());

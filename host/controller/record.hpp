@@ -10,9 +10,6 @@
 // The annotation `podfit.io/placement`. Anyone who may edit the Job may have written it.
 namespace podfit::detail::controller {
 
-/// Sixteen hexadecimal digits, the same in every process. It is no defence against forgery.
-[[nodiscard]] std::string digest(std::string_view text);
-
 struct Record {
   std::vector<std::string> nodes;  ///< one for each index, or none if the annotation is unusable
   bool is_current = false;         ///< the controller wrote it, for this very Job as it is now

@@ -57,6 +57,12 @@ void add_amounts(Amounts& sum, const Amounts& amounts, double times = 1) {
   for (const auto& [name, amount] : amounts) sum[name] += times * amount;
 }
 
+/// Another's pod that names a node may never bind, and no --bind-time would end its hold.
+bool may_be_released_by_podfit(const PodObject& pod, const Snapshot& snapshot) {
+  const auto job = snapshot.jobs.find(pod.job_uid);
+  return pod.index >= 0 && (job == snapshot.jobs.end() || job->second->pod_template.is_gated());
+}
+
 }  // namespace
 
 bool admits(const NodeObject& node, const Constraints& constraints) {
@@ -103,8 +109,9 @@ Room::Room(const Cluster& cluster, const Snapshot& snapshot) {
     if (Host* host = find(node->meta.name)) host->node = node.get();
   }
   for (const auto& [uid, pod] : snapshot.pods) {
-    const std::string_view node =
-        pod->index >= 0 ? pod->destination() : std::string_view(pod->node);
+    const std::string_view node = may_be_released_by_podfit(*pod, snapshot)
+                                      ? pod->destination()
+                                      : std::string_view(pod->node);
     Host* host = find(node.empty() ? std::string_view(pod->nominated_node) : node);
     if (host == nullptr || pod->has_ended || (pod->meta.is_leaving && pod->node.empty())) continue;
     add_amounts(host->taken, pod->spec.requests);

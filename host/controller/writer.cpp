@@ -7,6 +7,7 @@
 #include <future>
 
 #include "controller/clock.hpp"
+#include "core/digest.hpp"
 #include "core/text.hpp"
 
 namespace podfit::detail::controller {

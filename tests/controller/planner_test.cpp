@@ -85,6 +85,18 @@ TEST(Planner, ABrokenAnnotationLeavesNoGangHalfReleased) {
   EXPECT_THAT(world.nodes("a"), UnorderedElementsAre("n0", "n1", "n2"));
 }
 
+TEST(Planner, NoRoomForARecordLeavesNoGangHalfReleased) {
+  World world(1, 3);
+  world.add_job("a", 3);
+  world.pass(1);
+  World::edit(world.state.jobs, "a", [](JobObject& job) {
+    job.placement.reset();
+    job.other_annotation_bytes = 256 << 10;
+  });
+  world.pass();
+  EXPECT_THAT(world.nodes("a"), UnorderedElementsAre("n0", "n1", "n2"));
+}
+
 TEST(Planner, AReplacementReusesItsNodeWhichIsHeldMeanwhile) {
   World world(1, 2);
   world.add_job("a", 2);
@@ -156,6 +168,16 @@ TEST(Planner, APodThatStaysUnboundIsDeleted) {
   world.now += Seconds(1);
   world.pass();
   EXPECT_THAT(world.state.pods, ElementsAre(testing::Key("a-0")));
+}
+
+TEST(Planner, AnUnboundPodOfAnUngatedJobHoldsNoNode) {
+  World world(1, 1);
+  world.add_job("stuck", 1);
+  world.pass();
+  World::edit(world.state.jobs, "stuck", [](JobObject& job) { job.pod_template.gates.clear(); });
+  world.add_job("b", 1);
+  world.pass();
+  EXPECT_THAT(world.nodes("b"), ElementsAre("n0"));
 }
 
 TEST(Planner, AnotherGateHoldsAJobAndSuspensionDropsItsRecord) {

@@ -11,6 +11,7 @@
 #include <limits>
 #include <system_error>
 
+#include "core/digest.hpp"
 #include "core/text.hpp"
 #include "formats/json.hpp"
 #include "formats/json_literal.hpp"
@@ -26,13 +27,6 @@ constexpr int kLeaseFileVersion = 1;
 
 void check_system_call(bool succeeded) {
   if (!succeeded) throw std::system_error(errno, std::generic_category());
-}
-
-/// FNV-1a.
-std::uint64_t checksum_of(std::string_view text) {
-  std::uint64_t sum = 0xcbf29ce484222325;
-  for (const char letter : text) sum = (sum ^ static_cast<unsigned char>(letter)) * 0x100000001b3;
-  return sum;
 }
 
 SharedGrant read_record(const formats::JsonValue& record) {
@@ -56,7 +50,7 @@ std::string lease_file_text(const Grants& grants) {
   for (const char* separator = "\n"; const SharedGrant& grant : grants) {
     text += std::exchange(separator, ",\n") + grant->record;
   }
-  text += fmt::format("\n], \"checksum\": \"{:016x}\"}}\n", checksum_of(text));
+  text += fmt::format("\n], \"checksum\": \"{}\"}}\n", digest(text));
   return text;
 }
 
@@ -72,6 +66,7 @@ std::string json_names(std::span<const std::string> names) {
 
 std::string record_of(const Grant& grant) {
   std::vector<std::string> holdings;
+  holdings.reserve(grant.holdings.size());
   for (const auto& [name, held] : grant.holdings) {
     holdings.push_back(fmt::format(R"({}: {{"count": {}, "ids": [{}]}})",
                                    formats::json_literal(name), held.count,

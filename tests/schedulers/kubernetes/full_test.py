@@ -56,6 +56,23 @@ class Faults(short_test.Kills):
         self.add_job("after", 2)
         self.bound("after", 2)
 
+    def test_a_pod_uses_its_service_account(self) -> None:
+        (self.plane.folder / "pod-token").write_text(self.plane.account["token"])
+        folder = "/var/run/secrets/kubernetes.io/serviceaccount"
+        mount = f"""mount -t tmpfs none /var/run && mkdir -p {folder} &&
+            ln -s "$PWD/pod-token" {folder}/token && ln -s "$PWD/server.crt" {folder}/ca.crt &&
+            KUBERNETES_SERVICE_HOST=127.0.0.1 KUBERNETES_SERVICE_PORT={self.plane.port} exec "$@"
+        """
+        self.controller_under("unshare", "--map-root-user", "--mount", "sh", "-c", mount, "sh")
+        self.add_job("a", 2)
+        self.bound("a", 2)
+
+        # The token is read anew, as the kubelet rotates it.
+        (self.plane.folder / "rotated").write_text("revoked")
+        (self.plane.folder / "rotated").replace(self.plane.folder / "pod-token")
+        wait_for("the new token's refusal", lambda: "Unauthorized" in self.log.read_text())
+        self.assertNotIn("revoked", self.log.read_text())
+
     def test_nothing_is_placed_while_another_holds_the_lease(self) -> None:
         self.controller("--leader-time=2")
         wait_for("a leader", lambda: "holding the Lease" in self.log.read_text())

@@ -102,6 +102,12 @@ class Scene(unittest.TestCase):
         )
         return self.controllers[-1]
 
+    def controller_under(self, *wrapper: str) -> "subprocess.Popen[bytes]":
+        """One with no --kubeconfig, for which the wrapper sets the scene."""
+        words = (*wrapper, os.environ["PODFIT"], "controller", "--threads=1")
+        self.controllers.append(self.plane.spawn(*words, log=self.log.name))
+        return self.controllers[-1]
+
     def add_job(
         self,
         name: str,

@@ -87,12 +87,36 @@ class Short(Kills):
             self.assertEqual(self.controller(config=config).wait(20), 2)
             self.assertIn(cause, self.log.read_text())
 
+    def test_no_error_shows_a_misplaced_secret(self) -> None:
+        key = (self.plane.folder / "client.key").read_text()
+        pasted = self.plane.kubeconfig("pasted", {"client-key": key})
+        in_url = self.plane.kubeconfig("in-url", self.plane.account)
+        in_url.write_text(in_url.read_text().replace("https://", "https://me:hidden@"))
+        for config in (pasted, in_url):
+            self.assertEqual(self.controller(config=config).wait(20), 2)
+        self.assertEqual(self.controller_under("env", "KUBECONFIG=token: hidden").wait(20), 2)
+        for secret in ("hidden", key.splitlines()[1]):
+            self.assertNotIn(secret, self.log.read_text())
+
+    def test_kubeconfig_may_list_missing_and_empty_files(self) -> None:
+        (self.plane.folder / "empty").touch()
+        config = self.plane.kubeconfig("listed", self.plane.account)
+        self.controller_under("env", f"KUBECONFIG=missing:empty:{config}")
+        self.add_job("a", 2)
+        self.bound("a", 2)
+
     def test_bad_annotations_harm_no_other_job(self) -> None:
         (self.plane.folder / "config.json").write_text("{}")
         model = {"model": "./config.json", "ranks": 8, "global_batch": 8, "seq_len": 64}
         self.add_job("a-file", 1, notes={"podfit.io/job": json.dumps(model)})
         self.add_job("b-huge", 1, notes={"podfit.io/job": '{"ranks": 16777216, "traffic": []}'})
         self.add_job("c-endless", 6, notes={"podfit.io/options": '{"time_limit": 1e9}'})
+        ring = {"name": "\udc00", "pattern": "ring", "size": 8, "stride": 1, "bytes": 1}
+        odd = json.dumps({"ranks": 8, "traffic": [ring]})
+        self.add_job("c-no-unicode", 1, notes={"podfit.io/job": odd})
+        self.add_job(
+            "c-odd-key", 1, notes={"podfit.io/options": '{"\\udc00\\u0000": 1}', "x": "\0"}
+        )
         self.add_job("d-good", 4)
         self.controller("--search-time=0.5", "--backfill-time=0")
         self.bound("c-endless", 6)

@@ -104,7 +104,7 @@ class Scale(Scene):
         events = watch.getresponse()
         start = time.monotonic()
         begin()
-        released = set()
+        released: set[str] = set()
         while len(released) < self.TASKS:
             pod = json.loads(events.readline())["object"]
             if not pod["spec"].get("schedulingGates"):

@@ -15,8 +15,9 @@ JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_ARGS ?=
 FUZZ_SECONDS ?= 600
 
-LIBRARIES := libboost-dev libcurl4-openssl-dev libcxxopts-dev libfmt-dev libgmock-dev libgtest-dev libhwy-dev \
-             libtomlplusplus-dev libyaml-cpp-dev nlohmann-json3-dev rapidjson-dev zlib1g-dev
+LIBRARIES := libboost-dev libcurl4-openssl-dev libcxxopts-dev libfmt-dev libgmock-dev \
+             libgtest-dev libhwy-dev libtomlplusplus-dev libyaml-cpp-dev nlohmann-json3-dev \
+             rapidjson-dev zlib1g-dev
 # A tool that is on the PATH serves, however it was installed.
 package_for = $(if $(shell command -v $(1)),,$(2))
 TOOLS = $(call package_for,$(CXX),g++) $(call package_for,cmake,cmake) \

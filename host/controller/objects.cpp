@@ -264,6 +264,8 @@ JobObject read_job_object(const JsonValue& job) {
                  .has_ended = has_condition(
                      job, {"Complete", "Failed", "FailureTarget", "SuccessCriteriaMet"})};
   for (const auto& [key, value] : members_of(field(job.at("metadata"), "annotations"))) {
+    if (key.starts_with("podfit.io/") && std::ranges::count(kAnnotations, key) == 0)
+      read.unknown_annotation = key;
     if (key == kJobAnnotation) read.job = value.string();
     if (key == kOptionsAnnotation) read.options = value.string();
     if (key == kPlacementAnnotation) {

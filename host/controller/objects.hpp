@@ -18,6 +18,8 @@ inline constexpr std::string_view kGate = "podfit.io/placement";
 inline constexpr std::string_view kJobAnnotation = "podfit.io/job";
 inline constexpr std::string_view kOptionsAnnotation = "podfit.io/options";
 inline constexpr std::string_view kPlacementAnnotation = "podfit.io/placement";
+inline constexpr std::string_view kAnnotations[] = {kJobAnnotation, kOptionsAnnotation,
+                                                    kPlacementAnnotation};
 inline constexpr std::string_view kNodeNameField = "metadata.name";
 /// A host's port counts as a resource of which each node has one.
 inline constexpr std::string_view kHostPortPrefix = "host port ";
@@ -119,6 +121,7 @@ struct JobObject {
   std::optional<std::string> job;  ///< this and the next two are annotations
   std::optional<std::string> options;
   std::optional<std::string> placement;
+  std::string unknown_annotation;          ///< one under podfit.io/, if any
   std::size_t other_annotation_bytes = 0;  ///< all but the placement's value
   bool is_indexed = false;
   int completions = 0;

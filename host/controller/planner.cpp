@@ -39,7 +39,7 @@ Decision held_back(const Gang& gang, std::string_view reason, const std::string&
   return decision;
 }
 
-Decision released(const Gang& gang, bool is_repair) {
+Decision released(const Gang& gang, bool is_repair, std::string_view placement) {
   Decision decision{.job = gang.job};
   for (const Member& member : gang.members) {
     if (member.is_gated()) decision.releases.push_back({member.pod, member.node});
@@ -49,9 +49,15 @@ Decision released(const Gang& gang, bool is_repair) {
       transformed(decision.releases, [](const Release& release) { return release.node; });
   decision.event = {
       is_repair ? "Repaired" : "Placed",
-      fmt::format("releasing {} to {}", counted(std::ssize(nodes), "pod"), some_of(nodes)),
+      fmt::format("releasing {} to {}{}", counted(std::ssize(nodes), "pod"), some_of(nodes),
+                  is_repair ? dropped_pins_in(placement) : figures_in(placement)),
       digest(fmt::format("{} {}", gang.pods, fmt::join(gang.nodes(), " ")))};
   return decision;
+}
+
+std::string unknown_annotation_of(const JobObject& job) {
+  return fmt::format("unknown annotation {}; {}", quote(job.unknown_annotation),
+                     suggest(job.unknown_annotation, kAnnotations));
 }
 
 /// What to do instead of placing the gang, if this member's pod stands in the way.
@@ -196,6 +202,8 @@ std::optional<Decision> Planner::decide_without_room(const Gang& gang) {
   const auto nothing = [&] { return Decision{.job = &job}; };
   if (job.is_suspended) return job.placement ? Decision{.job = &job, .record = ""} : nothing();
   if (!gang.fault.empty()) return with_event(gang, "InvalidJob", gang.fault);
+  if (!job.unknown_annotation.empty() && !gang.has_begun())
+    return held_back(gang, "InvalidJob", unknown_annotation_of(job));
   if (!job.job && !gang.has_begun())
     return held_back(gang, "InvalidJob",
                      fmt::format("the Job lacks the annotation {}", kJobAnnotation));
@@ -214,12 +222,12 @@ std::optional<Decision> Planner::decide_without_room(const Gang& gang) {
 
 Decision Planner::decide(Gang& gang, Room& room) {
   if (gang.record.is_current && gang.record.nodes == gang.nodes() && has_all_nodes(gang))
-    return released(gang, is_repair(gang));
+    return released(gang, is_repair(gang), gang.job->placement.value_or(""));
 
   const Verdict verdict = seek_nodes(gang, room);
   if (verdict.kind != Verdict::Kind::kPlaced) {
     // No edit of the annotations may leave a gang half released.
-    if (gang.has_begun() && has_all_nodes(gang)) return released(gang, is_repair(gang));
+    if (gang.has_begun() && has_all_nodes(gang)) return released(gang, is_repair(gang), "");
     return explain_wait(gang, room, verdict);
   }
   give_back_nodes(gang, room);
@@ -241,12 +249,14 @@ Decision Planner::decide(Gang& gang, Room& room) {
                      "the placement does not fit beside the Job's other annotations, in "
                      "Kubernetes' limit of 256 KiB");
   }
-  Decision decision = released(gang, repairs);
+  Decision decision = released(gang, repairs, verdict.text);
   decision.record = record;
   return decision;
 }
 
 Verdict Planner::seek_nodes(Gang& gang, Room& room) {
+  if (!gang.job->unknown_annotation.empty())
+    return {Verdict::Kind::kInvalid, unknown_annotation_of(*gang.job)};
   const auto search = [&](bool keeps_seats) -> Verdict {
     Slots slots = room.slots(gang.needs);
     if (!has_slots_for(gang, slots)) return {};
@@ -273,19 +283,31 @@ Verdict Planner::seek_nodes(Gang& gang, Room& room) {
 
 Decision Planner::explain_wait(const Gang& gang, const Room& room, const Verdict& verdict) {
   if (verdict.kind != Verdict::Kind::kNoFit) return held_back(gang, "InvalidJob", verdict.text);
-  Question trial = question_of(gang, room.slots_when_empty(gang.needs), false);
-  trial.is_trial = true;
-  const Verdict ever = ask(trial);
+  const auto try_on = [&](Slots slots) {
+    Question trial = question_of(gang, std::move(slots), false);
+    trial.is_trial = true;
+    return ask(trial);
+  };
+  const Verdict ever = try_on(room.slots_when_empty(gang.needs));
   if (ever.kind == Verdict::Kind::kNoFit) {
+    const std::vector<std::string> obstacles = room.obstacles(gang.needs);
     return held_back(gang, "Waiting",
                      "the job would not fit even if all nodes that suit its pods were empty",
-                     ever.text);
+                     obstacles.empty() ? ever.text
+                                       : fmt::format("ruled out are {}; of the rest, {}",
+                                                     fmt::join(obstacles, ", "), ever.text));
   }
   if (ever.kind != Verdict::Kind::kPlaced) return held_back(gang, "InvalidJob", ever.text);
+  std::string own_cause = verdict.text;
   if (blocker_ != nullptr && !gang.has_begun() && has_slots_for(gang, room.slots(gang.needs))) {
-    return held_back(gang, "Waiting",
-                     fmt::format("the Job {}/{} has waited too long to be passed",
-                                 blocker_->meta.space, blocker_->meta.name));
+    const Verdict now = try_on(room.slots(gang.needs));
+    if (now.kind == Verdict::Kind::kPlaced) {
+      return held_back(gang, "Waiting",
+                       fmt::format("the job fits now, but the Job {}/{} goes first, since it has "
+                                   "waited longer than --backfill-time",
+                                   blocker_->meta.space, blocker_->meta.name));
+    }
+    own_cause = now.text;
   }
   if (blocker_ == nullptr && now_.wall - gang.waiting_since >= Seconds(options_.backfill_seconds))
     blocker_ = gang.job;
@@ -293,7 +315,7 @@ Decision Planner::explain_wait(const Gang& gang, const Room& room, const Verdict
   Decision decision = held_back(
       gang, "Waiting",
       fmt::format("the nodes that suit the job have no room now for {}", counted(pods, "pod")),
-      verdict.text);
+      own_cause);
   decision.event->identity = digest(decision.event->identity + gang.pods);
   return decision;
 }
@@ -303,7 +325,8 @@ Question Planner::question_of(const Gang& gang, Slots slots, bool keeps_seats) c
   Question question{.job = gang.job->job.value_or(""),
                     .options = gang.job->options.value_or("{}"),
                     .tasks = gang.job->completions,
-                    .slots = std::move(slots)};
+                    .slots = std::move(slots),
+                    .has_begun = gang.has_begun()};
   if (devices != gang.needs.requests.end()) {
     question.devices_per_pod =
         static_cast<int>(std::min<double>(devices->second / kWholeUnit, limits::kDevicesPerNode));
@@ -319,8 +342,8 @@ Verdict Planner::ask(const Question& question) {
                                                  question.tasks, question.devices_per_pod));
   if (const auto found = too_costly_.find(request); found != too_costly_.end())
     return found->second.second;
-  std::string state =
-      fmt::format("{} {} {}", request, question.is_trial, fmt::join(question.slots, " "));
+  std::string state = fmt::format("{} {} {} {}", request, question.is_trial, question.has_begun,
+                                  fmt::join(question.slots, " "));
   for (const auto& [node, stays] : question.seats) state += fmt::format(" {}={}", node, stays);
   const std::string key = digest(state);
   verdicts_.insert(earlier_verdicts_.extract(key));

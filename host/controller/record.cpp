@@ -5,7 +5,9 @@
 #include <nlohmann/json.hpp>
 
 #include "core/digest.hpp"
+#include "core/text.hpp"
 #include "podfit/limits.hpp"
+#include "requests/json_options.hpp"
 
 namespace podfit::detail::controller {
 namespace {
@@ -26,10 +28,35 @@ std::vector<std::string> nodes_under(const formats::JsonValue& placement) {
   return nodes;
 }
 
+/// Null if the placement lacks it, or is no JSON.
+nlohmann::json part_of(std::string_view placement, const char* key) {
+  nlohmann::json whole = nlohmann::json::parse(placement, nullptr, false);
+  return whole.contains(key) ? std::move(whole[key]) : nlohmann::json();
+}
+
 }  // namespace
 
 std::vector<std::string> nodes_in(std::string_view placement) {
   return nodes_under(formats::JsonDocument(placement, kPlacementAnnotation).root());
+}
+
+std::string figures_in(std::string_view placement) {
+  std::string text;
+  if (const nlohmann::json pods = part_of(placement, "pods_used"); pods.is_number_integer())
+    text += ", in " + counted(pods.get<std::int64_t>(), "Pod");
+  if (const nlohmann::json cost = part_of(placement, "cost"); cost.is_number())
+    text += ", at a cost of " + cost.dump();
+  return text;
+}
+
+std::string dropped_pins_in(std::string_view placement) {
+  std::string text;
+  for (const nlohmann::json& warning : part_of(placement, "warnings")) {
+    const auto* words = warning.get_ptr<const std::string*>();
+    if (words != nullptr && words->find(" is dropped") != std::string::npos)
+      text += "; " + requests::in_keys(*words);
+  }
+  return text;
 }
 
 Record read_record(const JobObject& job) {

@@ -28,4 +28,9 @@ struct Record {
 
 [[nodiscard]] std::vector<std::string> nodes_in(std::string_view placement);
 
+/// For an event: ", in 2 Pods, at a cost of 96", or as much of that as the placement says.
+[[nodiscard]] std::string figures_in(std::string_view placement);
+/// For an event: a clause for each pin that a repair has dropped.
+[[nodiscard]] std::string dropped_pins_in(std::string_view placement);
+
 }  // namespace podfit::detail::controller

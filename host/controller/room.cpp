@@ -63,22 +63,30 @@ bool may_be_released_by_podfit(const PodObject& pod, const Snapshot& snapshot) {
   return pod.index >= 0 && (job == snapshot.jobs.end() || job->second->pod_template.is_gated());
 }
 
-}  // namespace
-
-bool admits(const NodeObject& node, const Constraints& constraints) {
+bool is_selected(const NodeObject& node, const Constraints& constraints) {
   const auto has_label = [&](const auto& wanted) {
     const std::string* value = label_on(node, wanted.first);
     return value != nullptr && *value == wanted.second;
   };
-  const auto is_borne = [&](const Taint& taint) {
+  const auto holds = [&](const AffinityTerm& term) { return matches(node, term); };
+  return std::ranges::all_of(constraints.selector, has_label) &&
+         (constraints.terms.empty() || std::ranges::any_of(constraints.terms, holds));
+}
+
+/// Null if the node has none.
+const Taint* untolerated_taint(const NodeObject& node, const Constraints& constraints) {
+  const auto found = std::ranges::find_if_not(node.taints, [&](const Taint& taint) {
     return taint.effect == "PreferNoSchedule" ||
            std::ranges::any_of(constraints.tolerations,
                                [&](const Toleration& each) { return tolerates(each, taint); });
-  };
-  const auto holds = [&](const AffinityTerm& term) { return matches(node, term); };
-  return std::ranges::all_of(constraints.selector, has_label) &&
-         std::ranges::all_of(node.taints, is_borne) &&
-         (constraints.terms.empty() || std::ranges::any_of(constraints.terms, holds));
+  });
+  return found == node.taints.end() ? nullptr : &*found;
+}
+
+}  // namespace
+
+bool admits(const NodeObject& node, const Constraints& constraints) {
+  return is_selected(node, constraints) && untolerated_taint(node, constraints) == nullptr;
 }
 
 void Needs::add(const PodSpec& pod) {
@@ -89,13 +97,31 @@ void Needs::add(const PodSpec& pod) {
 int Room::Host::slots(const Needs& needs, bool when_empty) const {
   if (node == nullptr || (is_in_doubt && !when_empty)) return 0;
   double most = limits::kDevicesPerNode;
-  for (const auto& [name, amount] : needs.requests) {
-    const double all =
-        name.starts_with(kHostPortPrefix) ? kWholeUnit : amount_in(node->allocatable, name);
-    most = std::min(most, (all - amount_in(when_empty ? taken_for_good : taken, name)) / amount);
-  }
+  for (const auto& [name, amount] : needs.requests)
+    most = std::min(most, left_of(name, when_empty) / amount);
   const auto is_met = [&](const Constraints& each) { return admits(*node, each); };
   return most >= 1 && std::ranges::all_of(needs.constraints, is_met) ? static_cast<int>(most) : 0;
+}
+
+double Room::Host::left_of(const std::string& resource, bool when_empty) const {
+  const double all =
+      resource.starts_with(kHostPortPrefix) ? kWholeUnit : amount_in(node->allocatable, resource);
+  return all - amount_in(when_empty ? taken_for_good : taken, resource);
+}
+
+std::vector<std::string> Room::Host::obstacles(const Needs& needs) const {
+  if (node == nullptr) return {"unready, cordoned or excluded"};
+  for (const Constraints& each : needs.constraints) {
+    if (!is_selected(*node, each)) return {"outside the pods' node selector or affinity"};
+    if (const Taint* taint = untolerated_taint(*node, each))
+      return {"with the untolerated taint " + quote(taint->key)};
+  }
+  std::vector<std::string> lacks;
+  for (const auto& [name, amount] : needs.requests) {
+    if (left_of(name, true) < amount)
+      lacks.push_back("with too little " + quote(name) + " for one pod");
+  }
+  return lacks;
 }
 
 Room::Room(const Cluster& cluster, const Snapshot& snapshot) {
@@ -131,6 +157,17 @@ Slots Room::slots(const Needs& needs) const {
 
 Slots Room::slots_when_empty(const Needs& needs) const {
   return transformed(hosts_, [&](const Host& host) { return host.slots(needs, true); });
+}
+
+std::vector<std::string> Room::obstacles(const Needs& needs) const {
+  std::map<std::string, int> counts;
+  for (const Host& host : hosts_) {
+    for (const std::string& cause : host.obstacles(needs)) ++counts[cause];
+  }
+  std::vector<std::string> clauses;
+  clauses.reserve(counts.size());
+  for (const auto& [cause, count] : counts) clauses.push_back(counted(count, "node") + " " + cause);
+  return clauses;
 }
 
 bool Room::claim(std::string_view node, const Needs& needs) {

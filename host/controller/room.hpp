@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -32,6 +33,8 @@ class Room {
   [[nodiscard]] Slots slots(const Needs& needs) const;
   /// Once all pods that can end have.
   [[nodiscard]] Slots slots_when_empty(const Needs& needs) const;
+  /// How many nodes each cause rules out even then, such as "3 nodes with too little 'cpu'".
+  [[nodiscard]] std::vector<std::string> obstacles(const Needs& needs) const;
   /// Sets room aside for one pod, if the node has it.
   [[nodiscard]] bool claim(std::string_view node, const Needs& needs);
   void give_back(std::string_view node, const Needs& needs);
@@ -44,6 +47,8 @@ class Room {
     bool is_in_doubt = false;
 
     [[nodiscard]] int slots(const Needs& needs, bool when_empty = false) const;
+    [[nodiscard]] double left_of(const std::string& resource, bool when_empty) const;
+    [[nodiscard]] std::vector<std::string> obstacles(const Needs& needs) const;
   };
 
   [[nodiscard]] Host* find(std::string_view node);

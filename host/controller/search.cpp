@@ -6,7 +6,9 @@
 #include <set>
 #include <unordered_map>
 
+#include "core/rules/names.hpp"
 #include "core/text.hpp"
+#include "core/with_context.hpp"
 #include "formats/in_memory.hpp"
 #include "podfit/limits.hpp"
 #include "requests/failure.hpp"
@@ -134,7 +136,8 @@ class RepairScene {
     const bool is_near =
         found != ids_.end() && pods_[found->second.pod].fabric == pods_[anchor_.pod].fabric;
     if (!is_near || at(found->second).free > 0 || std::ranges::count(failed_, name) > 0) {
-      name = fmt::format("index/{}", task);
+      // A deleted node keeps its name, so that a pin to it is dropped.
+      if (name.empty() || found != ids_.end()) name = fmt::format("index/{}", task);
       add_stand_in(name, is_near ? found->second : anchor_, task_size);
     }
     failed_.push_back(name);
@@ -147,9 +150,38 @@ class RepairScene {
   std::vector<std::string> failed_;
 };
 
-Call call_of(const Survey& survey, const Question& question, const SearchSettings& settings) {
-  const SharedJob job(spec_of(question, survey));
-  CallOptions options = options_of(question, settings);
+/// Of the nodes that have room, how many the rule `nodes` leaves out.
+int ruled_out_by(const Rules& rules, const Cluster& cluster, const Slots& slots) {
+  if (rules.nodes.empty()) return 0;
+  const std::set<std::string> allowed(rules.nodes.begin(), rules.nodes.end());
+  int count = 0;
+  auto slot = slots.begin();
+  for (const Pod& pod : cluster.pods()) {
+    for (const Node& node : pod.nodes) count += *slot++ > 0 && !allowed.contains(node.name) ? 1 : 0;
+  }
+  return count;
+}
+
+/// Why there is no fit, with only such advice as a Job's owner can follow.
+std::string refusal_text(const NoFitError& error, int ruled_out) {
+  constexpr std::string_view kMoveAdvice = "; --max-moves lets more move";
+  std::string text = error.what();
+  if (const std::size_t at = text.find(kMoveAdvice); at != std::string::npos)
+    text.erase(at, kMoveAdvice.size());
+  text = requests::in_keys(text);
+  if (ruled_out > 0) text += "; the rule 'nodes' rules out " + counted(ruled_out, "node");
+  if (ruled_out > 0 || dynamic_cast<const RuleError*>(&error) != nullptr)
+    text += fmt::format("; the rule is in {}, and can be changed there", kOptionsAnnotation);
+  return text;
+}
+
+Call call_of(const Survey& survey, const Question& question, const SharedJob& job,
+             CallOptions options) {
+  if (!question.has_begun && !options.search.rules.nodes.empty()) {
+    const NodeIndex index(survey.cluster);
+    for (const std::string& name : options.search.rules.nodes)
+      with_context("--nodes", [&] { return index.at(name); });
+  }
   const int task_size = job.spec().ranks_per_node();
   std::vector<Pod> pods =
       offered_pods(survey.cluster, question.slots, task_size, options.search.rules);
@@ -164,13 +196,20 @@ Call call_of(const Survey& survey, const Question& question, const SearchSetting
 
 Verdict answer(const Survey& survey, const Question& question, const SearchSettings& settings) {
   using enum Verdict::Kind;
+  int ruled_out = 0;
   try {
-    const Call call = call_of(survey, question, settings);
+    const SharedJob job(spec_of(question, survey));
+    CallOptions options = options_of(question, settings);
+    ruled_out = ruled_out_by(options.search.rules, survey.cluster, question.slots);
+    Call call = call_of(survey, question, job, std::move(options));
+    // The search has its own copy. With this one, a refusal would advise `--forget`.
+    Rules remembered = std::exchange(call.jobs.front().remembered.rules, {});
     Solver solver(settings.threads);
     const Reply reply = run(solver, call);
+    call.jobs.front().remembered.rules = std::move(remembered);
     return {kPlaced, question.is_trial ? "" : to_json(call, reply)};
   } catch (const NoFitError& error) {
-    return {kNoFit, requests::in_keys(error.what())};
+    return {kNoFit, refusal_text(error, ruled_out)};
   } catch (const std::exception&) {
     const auto [kind, message] = requests::classify(std::current_exception());
     return {kind == requests::FailureKind::kInput ? kInvalid : kTooCostly,

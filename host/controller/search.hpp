@@ -26,6 +26,7 @@ struct Question {
   Slots slots;              ///< besides the room of the seats that stay
   std::vector<Seat> seats;  ///< none for a new placement
   bool is_trial = false;    ///< any placement will do
+  bool has_begun = false;   ///< its rules may then name nodes that have left the cluster
 };
 
 struct Verdict {

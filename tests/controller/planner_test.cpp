@@ -7,6 +7,7 @@
 namespace podfit::detail::controller {
 namespace {
 
+using testing::AllOf;
 using testing::Each;
 using testing::ElementsAre;
 using testing::HasSubstr;
@@ -152,8 +153,96 @@ TEST(Planner, OnlyAJobThatCanFitAndHasWaitedBlocksOthers) {
   world.add_job("e-urgent", 1);
   World::edit(world.state.pods, "e-urgent-0", [](PodObject& pod) { pod.priority = 1; });
   world.pass();
-  EXPECT_THAT(world.events["d"], HasSubstr("b-large has waited too long"));
+  EXPECT_THAT(world.events["d"], HasSubstr("b-large goes first"));
   EXPECT_THAT(world.nodes("e-urgent"), Each(Not(IsEmpty())));
+}
+
+TEST(Planner, AJobBehindABlockerIsToldItsOwnCause) {
+  World world(1, 3);
+  world.occupy("n0", 8);
+  world.add_job("a", 3);
+  world.add_job("b", 1, 8, R"({"rules": {"nodes": "n0"}})");
+  world.now += Seconds(301);
+  world.pass();
+  EXPECT_THAT(world.events["b"], AllOf(HasSubstr("no room now"), HasSubstr("rules out 2 nodes")));
+}
+
+TEST(Planner, APlacementsEventGivesItsPodsAndCost) {
+  World world(1, 2);
+  world.add_job("a", 2);
+  world.pass();
+  EXPECT_THAT(world.events["a"], testing::ContainsRegex("in 1 Pod, at a cost of [0-9]+$"));
+}
+
+TEST(Planner, ABlockedRepairPointsToTheOptions) {
+  World world(2, 2);
+  world.add_job("a", 2, 8, R"({"rules": {"within": "leaf"}})");
+  world.pass();
+  world.state.nodes.erase(world.nodes("a")[1]);
+  world.replace_pod("a", 1);
+  world.pass();
+  EXPECT_THAT(world.events["a"],
+              AllOf(HasSubstr("the rule is in podfit.io/options"), Not(HasSubstr("forget")),
+                    Not(HasSubstr("moves")), Not(HasSubstr("remember"))));
+}
+
+TEST(Planner, ARepairSaysThatItDropsAPin) {
+  for (const bool is_deleted : {false, true}) {
+    World world(1, 3);
+    world.add_job("a", 2, 8, R"({"rules": {"pins": {"0": "n0"}, "nodes": "n[0-2]"}})");
+    world.pass();
+    World::edit(world.state.nodes, "n0",
+                [](NodeObject& node) { node.taints = {{"down", "", "NoExecute"}}; });
+    if (is_deleted) world.state.nodes.erase("n0");
+    world.replace_pod("a", 0);
+    world.pass();
+    EXPECT_THAT(world.events["a"],
+                AllOf(StartsWith("Repaired"), HasSubstr("is dropped"), Not(HasSubstr("--"))));
+  }
+}
+
+TEST(Planner, AJobThatCanNeverFitIsToldWhatRulesNodesOut) {
+  World world(1, 3);
+  World::edit(world.state.nodes, "n0",
+              [](NodeObject& node) { node.taints = {{"down", "", "NoExecute"}}; });
+  world.add_job("cpu", 1);
+  World::edit(world.state.pods, "cpu-0",
+              [](PodObject& pod) { pod.spec.requests["cpu"] = 65 * kWholeUnit; });
+  world.add_job("selector", 1);
+  World::edit(world.state.pods, "selector-0",
+              [](PodObject& pod) { pod.spec.constraints.selector["a"] = "b"; });
+  world.add_job("large", 1, 16);
+  world.add_job("failed", 1, 8, R"({"rules": {"nodes": "n0"}})");
+  world.add_job("unknown", 1, 8, R"({"rules": {"nodes": "n[1,7]"}})");
+  world.pass();
+  EXPECT_THAT(world.events["cpu"], HasSubstr("2 nodes with too little 'cpu'"));
+  EXPECT_THAT(world.events["selector"], HasSubstr("3 nodes outside the pods' node selector"));
+  EXPECT_THAT(world.events["large"], HasSubstr("2 nodes with too little 'nvidia.com/gpu'"));
+  EXPECT_THAT(world.events["failed"], AllOf(HasSubstr("1 node with the untolerated taint 'down'"),
+                                            HasSubstr("'nodes' rules out 2 nodes")));
+  EXPECT_THAT(world.events["unknown"],
+              AllOf(StartsWith("InvalidJob"), HasSubstr("'n7' is not a node")));
+}
+
+TEST(Planner, AnUnknownAnnotationIsInvalidButLeavesNoGangHalfReleased) {
+  const formats::JsonDocument misspelt(
+      R"({"metadata": {"annotations": {"podfit.io/option": "{}", "podfit.io/job": "", "x/y": ""}},
+          "spec": {"template": {"spec": {}}}})",
+      "job");
+  World world(1, 3);
+  world.add_job("begun", 2);
+  world.pass(1);
+  world.add_job("new", 1);
+  for (const char* name : {"begun", "new"}) {
+    World::edit(world.state.jobs, name, [&](JobObject& job) {
+      job.unknown_annotation = read_job_object(misspelt.root()).unknown_annotation;
+    });
+  }
+  world.pass();
+  EXPECT_THAT(world.nodes("begun"), Each(Not(IsEmpty())));
+  EXPECT_THAT(world.nodes("new"), Each(IsEmpty()));
+  EXPECT_THAT(world.events["new"],
+              AllOf(StartsWith("InvalidJob"), HasSubstr("did you mean 'podfit.io/options'")));
 }
 
 TEST(Planner, APodThatStaysUnboundIsDeleted) {

@@ -120,6 +120,22 @@ class Leases(LeaseTest):
             started = request(2, 8, start={"nodes": ["a1"]}, **text)
             self.assertEqual(self.lease(service, started)["nodes"], ["a2"])
 
+    def test_a_refusal_names_the_leases_and_proves_nothing_beside_them(self):
+        pinned = {"options": {"rules": {"pins": {"0": "a1"}}}}
+        with Service() as service:
+            error = self.lease(service, request(2, 8, free={"a1": 0}, **pinned), 409)["error"]
+            self.assertTrue(error["proven"])
+            self.assertNotIn("leases", error["message"])
+            self.lease(service, request(1, 8, key="run"))
+            error = self.lease(service, request(2, 8, **pinned), 409)["error"]
+            self.assertFalse(error["proven"])
+            self.assertIn("leases hold 8 devices", error["message"])
+            error = self.lease(service, request(2, 16), 409)["error"]
+            self.assertEqual(error["code"], "no_fit")
+            self.assertIn("leases hold 8 devices", error["message"])
+            error = service.call("DELETE", "leases/run")[1]["error"]
+            self.assertIn("id, not its key", error["message"])
+
     def test_one_key_is_one_lease(self):
         with Service() as service:
             replies = at_once(service, [request(2, 4, 4, key='"\n\u00e9')] * 8)

@@ -24,8 +24,11 @@ std::string random_lease_id() {
 Grants::iterator find_lease(Grants& grants, std::string_view id) {
   const auto found = std::ranges::find(grants, id, &Grant::id);
   if (found != grants.end()) return found;
-  throw ServiceRefusal(RefusalCode::kNotFound,
-                       fmt::format("there is no lease {}; it may have expired", quote(id)));
+  throw ServiceRefusal(
+      RefusalCode::kNotFound,
+      fmt::format(
+          "there is no lease {}; it may have expired, and the path takes a lease's id, not its key",
+          quote(id)));
 }
 
 }  // namespace

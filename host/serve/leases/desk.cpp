@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/text.hpp"
 #include "formats/json_literal.hpp"
 #include "serve/alarm.hpp"
 
@@ -17,6 +18,38 @@ void leave_out(ServiceCall& call, const Grants& grants) {
   const SharedCluster& whole = call.claim()->cluster;
   call.only().call.cluster =
       grants.empty() ? whole : std::make_shared<Cluster>(without_held(*whole, holdings_of(grants)));
+}
+
+/// The devices that leases kept from the call's search.
+std::int64_t devices_withheld(ServiceCall& call, const Holdings& held) {
+  const std::vector<Pod>& whole = call.claim()->cluster->pods();
+  const std::vector<Pod>& searched = call.only().call.cluster->pods();
+  std::int64_t count = 0;
+  for (std::size_t pod = 0; pod < whole.size(); ++pod) {
+    for (std::size_t at = 0; at < whole[pod].nodes.size(); ++at) {
+      const Node& node = whole[pod].nodes[at];
+      const auto found = held.find(node.name);
+      // A lease may have ended since the search, or hold a node that the cluster shows as busy.
+      count += std::max(node.free - searched[pod].nodes[at].free,
+                        found == held.end() ? 0 : found->second.count);
+    }
+  }
+  return count;
+}
+
+/// Throws if the search has failed. What it proved beside leases may not hold once they end.
+const Placement& placement_beside(ServiceCall& call, const Grants& grants) {
+  try {
+    return *call.only().reply.placement();
+  } catch (const NoFitError&) {
+    const std::int64_t held = devices_withheld(call, holdings_of(grants));
+    if (held == 0) throw;
+    const ServiceRefusal refusal = ServiceRefusal::from(std::current_exception());
+    throw ServiceRefusal(
+        refusal.code(),
+        fmt::format("{}; leases hold {} of this cluster", refusal.what(), counted(held, "device")),
+        refusal.code() == RefusalCode::kRuleRefused ? std::optional(false) : std::nullopt);
+  }
 }
 
 double seconds_to_renew(const HttpRequest& request) {
@@ -57,7 +90,7 @@ std::optional<HttpReply> LeaseDesk::try_to_grant(ServiceCall& call) {
 
   const auto& [terms, whole] = *call.claim();
   const Call& searched = call.only().call;
-  const Placement& placement = *call.only().reply.placement();
+  const Placement& placement = placement_beside(call, grants);
   Grant wanted{.key = terms.key,
                .holdings = holdings_of(*searched.cluster, placement,
                                        searched.jobs.front().settled->job.ranks)};

@@ -14,7 +14,8 @@
 namespace podfit::detail::submit {
 namespace {
 
-// An interpreter may close or reuse any descriptor, so another process holds the files open.
+// An interpreter may close or reuse any descriptor, so another process holds the files open. It
+// has a process group of its own, as Slurm keeps the nodes a second longer for a straggler.
 constexpr std::string_view kWrapper = R"({header}set -eu
 podfit_folder=$(mktemp -d)
 trap 'rm -rf "$podfit_folder"' EXIT
@@ -31,7 +32,7 @@ exec 7< "$podfit_folder/script" 8< "$podfit_folder/{launch_file}"
 rm -r "$podfit_folder"
 podfit_holder=$(
   trap '' HUP INT QUIT TERM USR1 USR2 ALRM XCPU
-  while kill -0 $$; do sleep 1; done > /dev/null 2>&1 &
+  setsid sh -c 'while kill -0 "$1"; do sleep 1; done' podfit $$ > /dev/null 2>&1 &
   echo $!
 )
 export PODFIT_NODES MASTER_ADDR="${{PODFIT_NODES%%,*}}" PODFIT_LAUNCH="/proc/$podfit_holder/fd/8"

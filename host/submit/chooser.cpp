@@ -102,12 +102,15 @@ Shape Chooser::shape(const Snapshot& snapshot, std::optional<int> block_size) co
 }
 
 NodeSet Chooser::nodes(const Snapshot& snapshot, const Shape& shape) const {
-  try {
-    return in_any_pool(snapshot, shape, Moment::kUnplanned, options_).nodes;
-  } catch (const NoFitError&) {
-    // Slurm decides whether the job may pass the one that the nodes are planned for.
-    return in_any_pool(snapshot, shape, Moment::kNow, options_).nodes;
+  for (const Moment moment : {Moment::kUnplanned, Moment::kUnclaimed}) {
+    try {
+      return in_any_pool(snapshot, shape, moment, options_).nodes;
+    } catch (const NoFitError&) {
+      continue;
+    }
   }
+  // Slurm decides whether the job may pass the others that want these nodes.
+  return in_any_pool(snapshot, shape, Moment::kNow, options_).nodes;
 }
 
 Chooser::Found Chooser::in_any_pool(const Snapshot& snapshot, const Shape& shape, Moment moment,

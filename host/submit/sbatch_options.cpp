@@ -4,6 +4,7 @@
 
 #include <limits>
 #include <utility>
+#include <vector>
 
 #include "core/text.hpp"
 
@@ -25,6 +26,15 @@ std::int64_t megabytes_in(std::string_view text) {
       parse_whole_number(scan::take_while(text, scan::is_digit)).value_or(0);
   if (text == "T") return number << 20;
   return text == "G" ? number << 10 : number;
+}
+
+/// Such as "gpu:8", without the prefix that sbatch gives each.
+std::vector<std::string_view> gres_entries(std::string_view list) {
+  std::vector<std::string_view> entries = scan::split(list, ',');
+  for (std::string_view& entry : entries) {
+    if (!scan::take(entry, "gres/")) scan::take(entry, "gres:");
+  }
+  return entries;
 }
 
 std::int64_t share_of(std::int64_t total, const Shape& shape) {
@@ -90,8 +100,7 @@ std::optional<SbatchOptions::DeviceRequest> SbatchOptions::device_request() cons
   };
   const std::string name = resource_.substr(0, resource_.find(':'));
   const std::string list = text("gres");
-  for (std::string_view entry : scan::split(list, ',')) {
-    if (!scan::take(entry, "gres/")) scan::take(entry, "gres:");
+  for (std::string_view entry : gres_entries(list)) {
     if (scan::take_item(entry, ':') == name) return read("gres", entry);
   }
   for (const std::string_view option : {"gpus-per-node", "gpus", "gpus-per-task"}) {
@@ -146,8 +155,7 @@ Words SbatchOptions::completion(const Shape& shape) const {
   if (!device_request()) {
     std::string list = fmt::format("--gres={}:{}", resource_, shape.ranks);
     const std::string others = text("gres");
-    for (std::string_view entry : scan::split(others, ',')) {
-      if (!scan::take(entry, "gres/")) scan::take(entry, "gres:");
+    for (const std::string_view entry : gres_entries(others)) {
       if (!entry.empty() && entry != "none") list += fmt::format(",{}", entry);
     }
     words.push_back(std::move(list));

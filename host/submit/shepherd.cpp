@@ -72,10 +72,10 @@ class Shepherd {
       return signal == Signal::kNone ? std::nullopt : std::optional(Parting::kDone);
     const bool is_late = has_looked_ && user_.now() >= std::max(deadline_, grace_until_);
     if (signal == Signal::kLeave || is_late) return stop_waiting(signal);
-    if (is_pinned_ && status.is_impossible) return stop_choosing(signal);
 
     has_looked_ = true;
-    if (!pin_.empty() && job_.has_room_on(pin_)) return std::nullopt;
+    if (!pin_.empty() && job_.has_room_on(pin_))
+      return status.is_impossible ? stop_choosing(signal) : std::nullopt;
     if ((is_pinned_ || !is_deferred_) && !defer_and_unpin()) return std::nullopt;
     if (user_.now() >= rest_until_) return place(signal);
     has_looked_ = false;

@@ -160,6 +160,9 @@ std::optional<NodeSet> SlurmJob::choose() {
   if (asked_.text("constraint").find('*') != std::string::npos) return std::nullopt;
   look();
   NodeSet nodes = chooser_->nodes(*snapshot_, shape_);
+  // The queue is read only once there is room, and after the search, to see the latest pins.
+  if (snapshot_->note_claims(output_of(Snapshot::claims_command(), cancel()), nodes))
+    nodes = chooser_->nodes(*snapshot_, shape_);
   // Slurm holds a job whose pin it finds impossible, and only it knows all the reasons.
   Words added = asked_.completion(shape_);
   added.push_back("--partition=" + partitions_);

@@ -40,6 +40,10 @@ Words Snapshot::command() {
           "AllocMem:|,Features:|"};
 }
 
+Words Snapshot::claims_command() {
+  return {"squeue", "--all", "--noheader", "--states=PENDING", "--format=%r|%D|%n|%x"};
+}
+
 Snapshot::Snapshot(const Site& site, std::string_view listing) : cluster_(read(site, listing)) {}
 
 Cluster Snapshot::read(const Site& site, std::string_view listing) {
@@ -110,7 +114,8 @@ NodeSet Snapshot::with_room(const NodeSet& pool, const SbatchOptions& asked, con
       return node.devices >= devices && host.cpus >= cpus && host.megabytes >= megabytes;
     return node.free >= devices && host.idle_cpus >= std::max(cpus, is_alone ? host.cpus : 0) &&
            host.megabytes - host.used_megabytes >= std::max<std::int64_t>(megabytes, 1) &&
-           (moment == Moment::kNow || !host.is_planned);
+           (moment == Moment::kNow || !claimed_.contains(node.name)) &&
+           (moment != Moment::kUnplanned || !host.is_planned);
   };
   NodeSet open;
   for (const Pod& pod : cluster_.pods()) {
@@ -127,6 +132,24 @@ NodeSet Snapshot::all_but(const NodeSet& nodes) const {
     if (!nodes.contains(name)) others.insert(name);
   }
   return others;
+}
+
+bool Snapshot::note_claims(std::string_view listing, const NodeSet& wanted) {
+  while (!listing.empty()) {
+    std::string_view row = scan::take_line(listing);
+    // Any other reason means that Slurm has seen the job since its pin, and did not start it.
+    if (!scan::take(row, "None|")) continue;
+    const std::int64_t count = amount_in(scan::take_item(row, '|'));
+    try {
+      claimed_.merge(nodes_in(scan::take_item(row, '|')));
+      if (row.empty()) continue;
+      if (NodeSet left = all_but(nodes_in(row)); std::ssize(left) == count) claimed_.merge(left);
+    } catch (const InputError&) {
+      continue;  // Another user's spelling of a list must not end this job's wait.
+    }
+  }
+  return std::ranges::any_of(wanted,
+                             [&](const std::string& name) { return claimed_.contains(name); });
 }
 
 Cluster offering(const Cluster& cluster, const NodeSet& open, int devices) {

@@ -29,7 +29,8 @@ struct Site {
 
 /// How much of a node's present use counts.
 enum class Moment : std::uint8_t {
-  kUnplanned,  ///< all of it, and what backfill plans
+  kUnplanned,  ///< all of it, other jobs' claims, and what backfill plans
+  kUnclaimed,  ///< all of it, and the claims
   kNow,
   kEmpty,  ///< none, and a node that is down is taken to return
 };
@@ -38,6 +39,7 @@ enum class Moment : std::uint8_t {
 class Snapshot {
  public:
   [[nodiscard]] static Words command();
+  [[nodiscard]] static Words claims_command();
 
   /// `listing` is that command's output. Throws InputError if it or the topology is of no use.
   Snapshot(const Site& site, std::string_view listing);
@@ -54,6 +56,10 @@ class Snapshot {
 
   /// Every node that Slurm has but these.
   [[nodiscard]] NodeSet all_but(const NodeSet& nodes) const;
+
+  /// Notes the nodes that pending jobs are pinned to, and may get at Slurm's next pass. `listing`
+  /// is the output of `claims_command`. Returns whether any is among `wanted`.
+  [[nodiscard]] bool note_claims(std::string_view listing, const NodeSet& wanted);
 
   /// From now on the job is in these, which commas separate, whatever it asked for.
   void set_partitions(std::string partitions) { partitions_ = std::move(partitions); }
@@ -74,6 +80,7 @@ class Snapshot {
 
   std::map<std::string, Host> hosts_;
   NodeSet allowed_;
+  NodeSet claimed_;
   std::string partitions_;
   Cluster cluster_;
 };

@@ -90,6 +90,19 @@ TEST(Chooser, AConstraintBoundsWhatCanEverFit) {
   EXPECT_THROW(static_cast<void>(Chooser(solver, pairs(6), {}, asked).shape(idle, {})), NoFitError);
 }
 
+TEST(Chooser, NodesThatOthersHaveJustPinnedAreTheLastResort) {
+  Solver solver(1);
+  const SbatchOptions asked = listed();
+  const Chooser chooser(solver, pairs(4), {}, asked);
+  Snapshot snapshot = three_blocks("000000000000");
+  const NodeSet first = nodes_in("n[1-4]");
+  EXPECT_FALSE(snapshot.note_claims("Resources|4|n[1-4]|\nNone|4||\nNone|4||n12\n", first));
+  EXPECT_TRUE(snapshot.note_claims("None|4|n[1-4]|\nNone|4||n[1-4,9-12]\n", first));
+  EXPECT_EQ(hostlist_of(chooser.nodes(snapshot, {4, 8})), "n[9-12]");
+  EXPECT_TRUE(snapshot.note_claims("None|1|n[2-|\nNone|1|n9|\n", {"n9"}));
+  EXPECT_EQ(chooser.nodes(snapshot, {4, 8}).size(), 4);
+}
+
 TEST(Cargo, EveryPresetIsOrderedAsPlaceWouldOrderIt) {
   Solver solver(1);
   const Snapshot idle = three_blocks("000000000000");

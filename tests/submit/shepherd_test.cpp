@@ -124,6 +124,16 @@ TEST(Shepherd, APinThatSlurmFindsImpossibleIsUndoneAtOnce) {
   EXPECT_LT(scene.clock, scene.patience.poll);
 }
 
+TEST(Shepherd, APinThatALostNodeMakesImpossibleIsChosenAgain) {
+  Scene scene({.has_rules = true});
+  scene.after_pin = [&] {
+    scene.free = {"b"};
+    scene.job.is_impossible = scene.pinned != scene.free;
+  };
+  EXPECT_EQ(scene.run(), Parting::kDone);
+  EXPECT_THAT(scene.reports, ElementsAre("b"));
+}
+
 TEST(Shepherd, NoWaitStillMeansOneTry) {
   Scene scene({.max_wait = 0});
   EXPECT_EQ(scene.run(), Parting::kDone);

@@ -40,6 +40,18 @@ sh "$PODFIT_LAUNCH" sh -c 'echo $RANK $SLURMD_NODENAME $MASTER_ADDR' > ranks
         self.assertEqual(self.field(answer["job_id"], "TimeLimit"), "7:00")
         self.assertEqual([*self.folder.glob("x"), *self.folder.glob("tmp/*")], [])
 
+    def test_the_wrapper_leaves_no_straggler_for_slurm_to_wait_for(self):
+        lister = """#!/usr/bin/env python3
+import contextlib, os
+for pid in map(int, filter(str.isdigit, os.listdir("/proc"))):
+    with contextlib.suppress(ProcessLookupError):
+        if os.getpgid(pid) == os.getpgrp():
+            print(pid == os.getpid())
+"""
+        job, script = self.write("job.json", pairs(2)), self.write("list.py", lister)
+        self.answers(self.submit("--job", job, "--follow", "--", "--output=out", script))
+        self.assertEqual(self.read("out"), "True\n")
+
     def test_clashes_are_found_wherever_they_stand(self):
         for options in (["--nodel=n01"], ["-H"], ["-N3"], ["-n1"], ["--requeue"], ["--gres=gpu:4"]):
             self.answers(self.start(pairs(2), sbatch=options), 2, "sbatch's")

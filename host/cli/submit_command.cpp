@@ -186,6 +186,8 @@ void run_submit(const Arguments& arguments, const Console& console) {
   const bool is_json = arguments.word<bool>("format", kLineForms).value_or(false);
   submit::Submission submission = read_submission(arguments, console);
 
+  const bool heeds_order = submission.script.heeds_order();
+
   const SessionSignals signals;
   Solver solver(read_threads(arguments));
   std::optional<submit::SlurmJob> job;
@@ -200,6 +202,11 @@ void run_submit(const Arguments& arguments, const Console& console) {
   console.err << fmt::format("podfit: submitted job {}\n", job->id());
 
   SubmitTerminal terminal(*job, console, is_json);
+  if (!heeds_order) {
+    terminal.warn(
+        "the script names neither PODFIT_LAUNCH nor PODFIT_NODES, so its ranks may not start in "
+        "podfit's order; put sh \"$PODFIT_LAUNCH\" in place of srun and torchrun");
+  }
   const submit::Parting parting = submit::shepherd(*job, terminal, job->patience());
   if (parting == submit::Parting::kDone) return;
   throw InterruptedError(

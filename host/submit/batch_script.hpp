@@ -30,6 +30,12 @@ class BatchScript {
   /// The name that sbatch would give the job.
   [[nodiscard]] std::string name() const;
 
+  /// Whether it names a variable that holds the order. Otherwise its ranks start in Slurm's.
+  [[nodiscard]] bool heeds_order() const {
+    return text_.find("PODFIT_LAUNCH") != std::string::npos ||
+           text_.find("PODFIT_NODES") != std::string::npos;
+  }
+
   /// An sbatch for a script on standard input. The `added` options win over the user's.
   [[nodiscard]] Words sbatch(const Words& added) const;
 

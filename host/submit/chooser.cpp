@@ -136,8 +136,10 @@ Chooser::Found Chooser::among(const Cluster& cluster, const NodeSet& open, const
   const NodeSet usable = in_segments(cluster, open, segment, open.size());
   if (std::ssize(usable) < shape.nodes) {
     throw NoFitError(fmt::format(
-        "it takes {} with {} each{}, and its partition, constraints and exclusions leave {}",
+        "it takes {} with {}, {} and {} MiB each{}, and {} that its partition, constraints and "
+        "exclusions allow can give that",
         counted(shape.nodes, "node"), counted(asked_.devices(shape), "device"),
+        counted(asked_.cpus(shape), "CPU"), with_commas(asked_.megabytes(shape)),
         segment > 1 ? fmt::format(" in segments of {}", segment) : "", usable.size()));
   }
   Found found = placed(cluster, usable, shape, options);

@@ -55,7 +55,9 @@ class Shepherd {
       throw NoFitError(fmt::format("job {} is cancelled, as it did not start under its rules{}{}",
                                    job_.id(), refusal_.empty() ? "" : ": ", refusal_));
     }
-    throw JobError(fmt::format("job {} ended as {}", job_.id(), status.state));
+    throw JobError(
+        fmt::format("job {0} ended as {1}; `scontrol show job {0}` has its exit code and its log",
+                    job_.id(), status.state));
   }
 
   void start_afresh(int restarts) {

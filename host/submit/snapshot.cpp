@@ -35,9 +35,10 @@ std::optional<int> Site::block_size() const {
 }
 
 Words Snapshot::command() {
-  return {"sinfo", "--all", "--noheader", "--Node",
-          "--Format=NodeList:|,Partition:|,StateComplete:|,CPUsState:|,Gres:|,GresUsed:|,Memory:|,"
-          "AllocMem:|,Features:|"};
+  constexpr const char* kColumns =
+      "--Format=NodeList:|,Partition:|,StateComplete:|,CPUsState:|,Gres:|,GresUsed:|,Memory:|,"
+      "AllocMem:|,Features:|";
+  return {"sinfo", "--all", "--noheader", "--Node", kColumns};
 }
 
 Words Snapshot::claims_command() {

@@ -280,7 +280,7 @@ class ShellReader {
     if (name.empty() || !scan::take(after, '=')) return false;
     rest_ = after;
     const bool is_array = scan::take(rest_, '(');
-    Words value = is_array ? read_array() : read_word(Place::kValue);
+    const Words value = is_array ? read_array() : read_word(Place::kValue);
     if (runs() == Truth::kNo) return true;
     const bool is_sure = runs() == Truth::kYes;
     Variable& variable = variables_[name];

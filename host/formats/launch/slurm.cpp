@@ -26,6 +26,11 @@ constexpr std::string_view kSlurmScript = R"(#!/bin/sh
 {host_file}
 # The host file alone says how many ranks a node has.
 unset SLURM_NTASKS_PER_NODE
+# In an allocation for fewer tasks, such as one for each node, the ranks share what those were given.
+if [ "${{SLURM_NTASKS:-{ranks}}}" -lt {ranks} ]; then
+  export SLURM_OVERCOMMIT=1 SLURM_GRES={gres}:{per_node}
+  unset SLURM_CPUS_PER_TASK SLURM_GPUS_PER_TASK SLURM_TRES_PER_TASK
+fi
 export SLURM_HOSTFILE="$hosts"
 exec srun --ntasks={ranks} --distribution=arbitrary --kill-on-bad-exit=1 --export=ALL \
   ${{SLURM_CPUS_PER_TASK:+"--cpus-per-task=$SLURM_CPUS_PER_TASK"}} {command})";

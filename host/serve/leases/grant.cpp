@@ -35,7 +35,8 @@ std::int64_t bytes_to_store(const Grant& grant) {
   constexpr std::size_t kIdBytes = 16;
   constexpr std::size_t kTextCopies = 4;
   std::size_t bytes = 2 * kEntryBytes + kTextCopies * (grant.key.size() + grant.answer.size());
-  for (const std::string& name : grant.nodes) bytes += sizeof(name) + kTextCopies * name.size();
+  for (const std::string& name : grant.nodes)
+    bytes += sizeof(std::string) + kTextCopies * name.size();
   for (const auto& [name, held] : grant.holdings) {
     bytes += kEntryBytes + kTextCopies * name.size() + kIdBytes * held.ids.size();
   }

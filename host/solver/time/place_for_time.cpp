@@ -167,7 +167,7 @@ class TimedRun {
   void search_on_for_bytes(std::optional<Effort> effort) {
     search::Budget& budget = context_.budget;
     if (budget.has_ended() || fewest_.cost == 0) return;
-    PlaceRequest rest = request_;
+    PlaceRequest rest{request_.cluster, request_.job, request_.options};
     rest.options.effort = effort;
     rest.options.rounds =
         request_.options.rounds ? std::optional(budget.rounds_left()) : std::nullopt;

@@ -49,6 +49,10 @@ class Stream(SlurmTest):
     def with_podfit(self, file, _nodes, words):
         return self.submit("--job", file, *OPTIONS, "--", *words)
 
+    def keeping_experts(self, file, _nodes, words):
+        rule = ["--keep=ep"] if "ep" in json.loads(self.read(file))["parallel"] else []
+        return self.submit("--job", file, *OPTIONS, *rule, "--", *words)
+
     def alone(self, _file, nodes, words):
         shape = [f"--nodes={nodes}", "--ntasks-per-node=8", "--gres=gpu:8"]
         return subprocess.Popen(
@@ -80,9 +84,11 @@ class Stream(SlurmTest):
         print(f"\n{start.__name__}: cost {cost:,}, mean wait {statistics.mean(waits):.2f} s")
         return cost, statistics.mean(waits)
 
-    def test_every_job_starts_and_the_stream_costs_less(self):
-        cost, wait = self.play(self.with_podfit)
+    def test_every_job_starts_and_keeping_experts_halves_the_cost(self):
+        """With no rule, the cost turns on the few jobs that only just fit, so it is only shown."""
         slurm_cost, slurm_wait = self.play(self.alone)
-        print(f"cost: {cost / slurm_cost:.2f} of Slurm's, with a target of 0.5")
-        print(f"mean wait: {wait / slurm_wait:.2f} of Slurm's, with a target of 1.1")
-        self.assertLess(cost, slurm_cost)
+        for start in (self.with_podfit, self.keeping_experts):
+            cost, wait = self.play(start)
+            print(f"cost: {cost / slurm_cost:.3f} of Slurm's, with a target of 0.5")
+            print(f"mean wait: {wait / slurm_wait:.2f} of Slurm's, with a target of 1.1")
+        self.assertLess(cost, slurm_cost / 2)

@@ -40,6 +40,19 @@ sh "$PODFIT_LAUNCH" sh -c 'echo $RANK $SLURMD_NODENAME $MASTER_ADDR' > ranks
         self.assertEqual(self.field(answer["job_id"], "TimeLimit"), "7:00")
         self.assertEqual([*self.folder.glob("x"), *self.folder.glob("tmp/*")], [])
 
+    def test_a_script_written_for_one_task_a_node_starts_every_rank(self):
+        job = self.write("job.json", pairs(2))
+        for option in ("--cpus-per-task=1", "--cpus-per-task=8", "--gpus-per-task=8"):
+            lines = "#!/bin/sh\n#SBATCH --ntasks-per-node=1\n"
+            lines += "sh \"$PODFIT_LAUNCH\" sh -c 'echo $RANK' > ranks\n"
+            script = self.write("one.sh", lines)
+            self.answers(self.submit("--job", job, "--follow", "--", option, script))
+            self.assertCountEqual(map(int, self.read("ranks").split()), range(16))
+
+    def test_a_script_that_ignores_the_order_gets_a_warning(self):
+        job, script = self.write("job.json", pairs(2)), self.write("own.sh", "#!/bin/sh\ntrue\n")
+        self.answers(self.submit("--job", job, "--follow", "--", script), 0, "PODFIT_LAUNCH")
+
     def test_the_wrapper_leaves_no_straggler_for_slurm_to_wait_for(self):
         lister = """#!/usr/bin/env python3
 import contextlib, os

@@ -10,7 +10,7 @@ else()
   endif()
   podfit_component(cuda HOT SOURCES ${sources} USES podfit_core)
   target_compile_options(podfit_cuda PRIVATE
-    -lineinfo -Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers -Xptxas=--warn-on-spills
+    -lineinfo --fmad=false -Xcompiler=-Wall,-Wextra,-Wno-missing-field-initializers -Xptxas=--warn-on-spills
     $<$<BOOL:${PODFIT_WERROR}>:-Werror=all-warnings>)
 endif()
 target_include_directories(podfit_cuda PUBLIC ${PROJECT_SOURCE_DIR})

@@ -45,6 +45,10 @@ class AnyThreadGpu final : public Gpu {
     return run_on_device(device_, [&] { return gpu_->run_trials(batch, bests, ends, interrupt); });
   }
 
+  void simulate(const RunBatch& batch, std::span<double> seconds) override {
+    run_on_device(device_, [&] { gpu_->simulate(batch, seconds); });
+  }
+
   [[nodiscard]] std::size_t room() const override {
     return run_on_device(device_, [&] { return gpu_->room(); });
   }

@@ -9,6 +9,7 @@
 #include "cuda/cuda_kernels.hpp"
 #include "cuda/launches.cuh"
 #include "cuda/race_launch.cuh"
+#include "cuda/simulation_launch.cuh"
 #include "cuda/trial_launch.cuh"
 
 namespace podfit::detail::gpu {
@@ -98,6 +99,10 @@ class CudaKernels final : public Gpu {
     TrialCall call{batch, bests, ends};
     serve(std::array{&call}, own_thread_);
     return true;
+  }
+
+  void simulate(const RunBatch& batch, std::span<double> seconds) override {
+    simulate_on_device(batch, seconds, room(), arena_, stream_);
   }
 
   /// It follows what other programs leave free.

@@ -6,6 +6,7 @@
 #include "cuda/resources.cuh"
 #include "kernels/dense.hpp"
 #include "kernels/pricing.hpp"
+#include "kernels/simulation.hpp"
 
 // Each function queues kernels on device memory. None waits or allocates.
 namespace podfit::detail::gpu {
@@ -65,6 +66,10 @@ PODFIT_HD constexpr std::int64_t dense_words(const DenseExtent& extent) {
 /// Thread block b runs the trials b, b + `blocks` and so on.
 void launch_trials(TrialKind kind, const TrialWork* trials, int count, int blocks,
                    const Stream& stream);
+
+/// Thread block b simulates the runs b, b + `blocks` and so on, in `bytes_each` of `scratch`.
+void launch_simulations(const RunBatch& batch, double* seconds, std::byte* scratch,
+                        std::size_t bytes_each, int blocks, const Stream& stream);
 
 /// Loads the kernels, which shows whether they were compiled for this GPU.
 void load_kernels();

@@ -65,6 +65,9 @@ class RaceClock final : public Kernels {
                   const Interrupt& interrupt) override {
     return inner_->run_trials(batch, bests, ends, interrupt);
   }
+  void simulate(const RunBatch& batch, std::span<double> seconds) override {
+    inner_->simulate(batch, seconds);
+  }
 
  private:
   std::unique_ptr<Kernels> inner_;

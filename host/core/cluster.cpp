@@ -79,6 +79,22 @@ void check_node(const Node& node) {
   }
 }
 
+void check_optics(const Pod& pod, const std::optional<Optics>& first) {
+  const auto need = [&](bool holds, std::string_view rule) {
+    if (!holds) throw InputError(fmt::format("Pod {}: {}", quote(pod.name), rule));
+  };
+  need(pod.optics.has_value() == first.has_value(), "all Pods must be optical, or none");
+  if (!pod.optics || !first) return;
+  const auto [ports, rate, delay] = *pod.optics;
+  need(pod.parents.empty(), "an optical cluster has one tier");
+  need(ports >= 0 && ports <= limits::kPorts,
+       fmt::format("ports must be from 0 to {}", limits::kPorts));
+  need(rate >= 0.01 && rate <= 1e5, "port_rate must be from 0.01 to 100000 GB/s");
+  need(delay >= 0 && delay <= 1e9, "reconfigure_ms must be from 0 to 1000000000");
+  need(rate == first->port_rate && delay == first->reconfigure_ms,
+       "all Pods must have one port_rate and one reconfigure_ms");
+}
+
 void check_pods(const std::vector<Pod>& pods, const std::vector<Tier>& tiers, std::size_t nodes) {
   NodesByName<const Node> named(nodes);
   for (const Pod& pod : pods) {
@@ -87,6 +103,7 @@ void check_pods(const std::vector<Pod>& pods, const std::vector<Tier>& tiers, st
                                    quote(pod.name), counted(std::ssize(pod.parents), "parent"),
                                    tiers.size() - 1));
     }
+    check_optics(pod, pods.front().optics);
     for (const Node& node : pod.nodes) {
       check_node(node);
       if (named.add(node)) continue;

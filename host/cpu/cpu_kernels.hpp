@@ -13,4 +13,7 @@ namespace podfit::detail::cpu {
 /// Threads, exact pruning and the widest SIMD that this CPU has. `pool` must outlive the result.
 [[nodiscard]] std::unique_ptr<Kernels> make_tuned_kernels(ThreadPool& pool);
 
+/// One of a batch's runs, for either back end.
+[[nodiscard]] double simulate_run(const RunBatch& batch, int run);
+
 }  // namespace podfit::detail::cpu

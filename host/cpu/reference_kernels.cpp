@@ -54,6 +54,10 @@ class ReferenceKernels final : public Kernels {
     return true;
   }
 
+  void simulate(const RunBatch& batch, std::span<double> seconds) override {
+    for (int run = 0; run < batch.run_count; ++run) seconds[run] = simulate_run(batch, run);
+  }
+
  private:
   ThreadPool one_thread_{1};
   Racer racer_{one_thread_, [](const WindowView& view, std::uint64_t seed, WindowState& state) {

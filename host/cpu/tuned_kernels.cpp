@@ -44,6 +44,10 @@ class TunedKernels final : public Kernels {
     return !interrupted;
   }
 
+  void simulate(const RunBatch& batch, std::span<double> seconds) override {
+    pool_.for_each(batch.run_count, [&](int run, int) { seconds[run] = simulate_run(batch, run); });
+  }
+
  private:
   ThreadPool& pool_;
   Racer racer_{pool_, simd_search};

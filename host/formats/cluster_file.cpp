@@ -237,6 +237,18 @@ Pod read_pod(const JsonValue& object, std::size_t tiers, std::optional<int> usua
   return pod;
 }
 
+std::optional<Optics> read_optics(const JsonValue& root, const JsonValue& pod) {
+  const auto optical = root.find("optical");
+  const auto own_ports = pod.find("ports");
+  if (!optical) {
+    if (own_ports) own_ports->fail("is for a cluster that has 'optical'");
+    return std::nullopt;
+  }
+  optical->allow_keys({"ports", "port_rate", "reconfigure_ms"});
+  return Optics{(own_ports ? *own_ports : optical->at("ports")).count(0, limits::kPorts),
+                optical->at("port_rate").number(), optical->at("reconfigure_ms").number()};
+}
+
 /// "RoCE" beside "roce" is most likely one name, and taking it for two would split the network.
 void check_spellings(const std::vector<Pod>& pods, const std::vector<JsonValue>& objects) {
   std::vector<std::unordered_map<std::string, std::string_view>> spellings(limits::kTiers);
@@ -262,7 +274,7 @@ void check_spellings(const std::vector<Pod>& pods, const std::vector<JsonValue>&
 
 Cluster read_native_cluster(const JsonValue& root, std::optional<int> devices_per_node) {
   check_version(root);
-  root.allow_keys({"version", "devices_per_node", "tiers", "pods"});
+  root.allow_keys({"version", "devices_per_node", "tiers", "pods", "optical"});
   std::vector<Tier> tiers = read_tiers(root);
   const std::optional<int> node_size = read_node_size(root, devices_per_node);
 
@@ -272,13 +284,15 @@ Cluster read_native_cluster(const JsonValue& root, std::optional<int> devices_pe
   }
   for (const JsonValue& object : objects) {
     object.allow_keys({"name", "parents", "fabric", "devices_per_node", "nodes", "busy", "down",
-                       "ruled_out", "free_devices", "gpu_model", "partitions", "taints"});
+                       "ruled_out", "free_devices", "gpu_model", "partitions", "taints", "ports"});
   }
   check_sizes(objects);
 
   HostlistTally copies;
   std::vector<Pod> pods = transformed(objects, [&](const JsonValue& object) {
-    return read_pod(object, tiers.size(), node_size, copies);
+    Pod pod = read_pod(object, tiers.size(), node_size, copies);
+    pod.optics = read_optics(root, object);
+    return pod;
   });
   check_spellings(pods, objects);
   return root.with_context([&] { return Cluster(std::move(tiers), std::move(pods)); });

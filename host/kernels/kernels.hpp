@@ -8,6 +8,7 @@
 #include "kernels/dense.hpp"
 #include "kernels/pricing.hpp"
 #include "kernels/race.hpp"
+#include "kernels/simulation.hpp"
 
 namespace podfit::detail::inline kernels {
 
@@ -62,6 +63,9 @@ class Kernels {
   /// and has no result.
   virtual bool run_trials(const DenseBatchView& batch, std::span<Local> bests,
                           std::span<TrialEnd> ends, const Interrupt& interrupt) = 0;
+
+  /// The seconds of each run.
+  virtual void simulate(const RunBatch& batch, std::span<double> seconds) = 0;
 };
 
 }  // namespace podfit::detail::inline kernels

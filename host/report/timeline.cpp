@@ -128,7 +128,7 @@ class TimelineBuilder {
   };
 
   [[nodiscard]] bool is_model() const { return iteration_.micro_batches > 0; }
-  [[nodiscard]] int kind_of(const timing::GraphStep& step) const {
+  [[nodiscard]] int kind_of(const GraphStep& step) const {
     return step.is_transfer() ? iteration_.entries[step.entry].kind : -1;
   }
 
@@ -153,14 +153,14 @@ class TimelineBuilder {
     name_rows();
     std::vector<std::pair<double, int>> starts;
     for (int number = 0; number < iteration_.graph.size(); ++number) {
-      const bool is_latency = iteration_.graph[number].activity == timing::Activity::kLatency;
+      const bool is_latency = iteration_.graph[number].activity == Activity::kLatency;
       if (!is_latency && run_.end_of(number) > run_.start_of(number)) {
         starts.emplace_back(run_.start_of(number), number);
       }
     }
     std::ranges::sort(starts);
     for (const auto& [start, number] : starts) {
-      const timing::GraphStep& step = iteration_.graph[number];
+      const GraphStep& step = iteration_.graph[number];
       RowSteps& row = rows_[is_model() ? step.stage : std::min(kind_of(step) + 1, kMostKindRows)];
       (step.is_transfer() ? row.transfers : row.passes).push_back(number);
       if (!step.is_transfer()) busy_[step.stage].add(start, run_.end_of(number));
@@ -250,7 +250,7 @@ class TimelineBuilder {
   }
 
   [[nodiscard]] Timeline::Caption caption_of(int number) {
-    const timing::GraphStep& step = iteration_.graph[number];
+    const GraphStep& step = iteration_.graph[number];
     const double start = run_.start_of(number);
     const double end = run_.end_of(number);
     // A step follows what it awaits, so the chain's numbers rise.

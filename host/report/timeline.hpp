@@ -13,7 +13,7 @@ namespace podfit::detail::report {
 struct Timeline {
   /// What is told of a step. Steps that do the same share one.
   struct Caption {
-    timing::Activity activity = timing::Activity::kCompute;
+    Activity activity = Activity::kCompute;
     int kind = -1;  ///< of a transfer
     int link = -1;  ///< that held a transfer up last, in `links`
     bool is_critical = false;

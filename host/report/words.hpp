@@ -16,7 +16,8 @@ inline constexpr std::array<std::string_view, 3> kObjectiveWords = {"bytes", "ti
 inline constexpr std::array<std::string_view, 4> kEffortWords = {"fast", "normal", "best", "max"};
 inline constexpr std::array<std::string_view, 4> kBackendWords = {"auto", "cpu", "cuda",
                                                                   "reference"};
-inline constexpr std::array<std::string_view, 3> kLinkWords = {"scale-up", "NICs", "uplink"};
+inline constexpr std::array<std::string_view, 4> kLinkWords = {"scale-up", "NICs", "uplink",
+                                                               "circuits"};
 
 [[nodiscard]] constexpr std::string_view option_word(Policy policy) {
   return kPolicyWords[static_cast<std::size_t>(policy)];

@@ -96,4 +96,8 @@ bool Backends::run_trials(const DenseBatchView& batch, std::span<Local> bests,
   return with_fallback([&] { return active_->run_trials(batch, bests, ends, interrupt); });
 }
 
+void Backends::simulate(const RunBatch& batch, std::span<double> seconds) {
+  with_fallback([&] { active_->simulate(batch, seconds); });
+}
+
 }  // namespace podfit::detail::solver

@@ -54,6 +54,7 @@ class Backends final : public Kernels {
             const std::function<void()>& on_progress) override;
   bool run_trials(const DenseBatchView& batch, std::span<Local> bests, std::span<TrialEnd> ends,
                   const Interrupt& interrupt) override;
+  void simulate(const RunBatch& batch, std::span<double> seconds) override;
 
  private:
   [[nodiscard]] bool is_on_gpu() const {

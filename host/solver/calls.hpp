@@ -3,6 +3,7 @@
 #include <span>
 
 #include "podfit/batch.hpp"
+#include "podfit/circuits.hpp"
 #include "podfit/joint.hpp"
 #include "search/search.hpp"
 
@@ -22,6 +23,7 @@ void check(const SolveRequest& request);
 void check(const RepairRequest& request);
 void check(const JointRequest& request);
 void check(const TimedRequest& request);
+void check(const CircuitRequest& request);
 
 [[nodiscard]] PlaceResult answer(const PlaceRequest& request, const search::SearchContext& context);
 [[nodiscard]] SolveResult answer(const SolveRequest& request, const search::SearchContext& context);
@@ -29,6 +31,8 @@ void check(const TimedRequest& request);
                                   const search::SearchContext& context);
 [[nodiscard]] JointResult answer(const JointRequest& request, const search::SearchContext& context);
 [[nodiscard]] TimedResult answer(const TimedRequest& request, const search::SearchContext& context);
+[[nodiscard]] CircuitResult answer(const CircuitRequest& request,
+                                   const search::SearchContext& context);
 
 /// Throws Error if a rule is broken. It is apart from the search, so a fault in either shows.
 void check_obeys(const Cluster& cluster, const Job& job, const Rules& rules,

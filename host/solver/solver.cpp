@@ -46,6 +46,11 @@ JointResult Solver::place_jointly(const Cluster& cluster, std::span<const Tenant
   return state_->run(JointRequest{cluster, tenants, options}, Forecast{});
 }
 
+/// No measurement says that a GPU gains here, so `Backend::kAuto` stays on the CPU.
+CircuitResult Solver::design_circuits(const CircuitRequest& request) {
+  return state_->searcher.run(request, /*gpu_pays=*/false);
+}
+
 std::vector<Answer> Solver::run(std::span<const Request> requests) {
   return run_batch(requests, state_->searcher, state_->gpu_pool);
 }

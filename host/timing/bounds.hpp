@@ -8,6 +8,9 @@
 
 namespace podfit::detail::timing {
 
+/// More than the sums of a bound and of a simulation can differ by.
+inline constexpr double kRoundingShare = 1e-8;
+
 /// When each step would end, if it took `length(step)` and waited only for its earlier steps.
 [[nodiscard]] std::vector<double> earliest_ends(const StepGraph& graph, const auto& length) {
   std::vector<double> ends(graph.size());

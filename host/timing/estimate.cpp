@@ -14,9 +14,7 @@ namespace podfit {
 namespace {
 
 using namespace detail::timing;
-
-/// More than the sums of a bound and of a simulation can differ by.
-constexpr double kRoundingShare = 1e-8;
+using detail::EntryPace;
 
 Nanoseconds in_nanoseconds(double seconds) {
   return rounded_figure(std::max(1e9 * seconds, 0.0));
@@ -24,9 +22,9 @@ Nanoseconds in_nanoseconds(double seconds) {
 
 /// The line through two short runs misses a stage that holds up only a long one.
 Nanoseconds whole_time(const Iteration& iteration, double extended,
-                       std::span<const LinkLoads::Pace> alone) {
+                       std::span<const EntryPace> alone) {
   if (!iteration.shorter) return in_nanoseconds(extended);
-  const auto seconds = detail::transformed(alone, &LinkLoads::Pace::seconds);
+  const auto seconds = detail::transformed(alone, &EntryPace::seconds);
   return in_nanoseconds(std::max(extended, longest_stage_path(iteration.pipeline, seconds)));
 }
 

@@ -9,13 +9,8 @@ namespace podfit::detail::timing {
 
 /// How a graph ran on some links, in seconds.
 struct Simulated {
-  struct Ending {
-    double time = 0;
-    int cause = -1;  ///< the step whose end let it start, if it awaited any
-    int link = -1;   ///< that held a transfer up last, unless it sent nothing
-  };
-
-  std::vector<Ending> steps;
+  std::vector<StepEnding> steps;
+  bool is_cut_off = false;
   int last = -1;  ///< the step that ends the iteration, unless there is none
 
   [[nodiscard]] double seconds() const { return end_of(last); }
@@ -24,5 +19,8 @@ struct Simulated {
 };
 
 [[nodiscard]] Simulated simulate(const StepGraph& graph, const LinkLoads& loads);
+
+/// Of a batch's first run.
+[[nodiscard]] Simulated simulate(const RunBatch& batch);
 
 }  // namespace podfit::detail::timing

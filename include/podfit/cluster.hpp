@@ -51,6 +51,13 @@ struct Node {
   std::shared_ptr<const NodeTraits> traits = nullptr;  ///< null if none is known
 };
 
+/// A Pod's ports on an optical circuit switch, which replace its uplink.
+struct Optics {
+  int ports = 0;              ///< that a job may use
+  double port_rate = 0;       ///< GB/s in each direction; the same in every Pod
+  double reconfigure_ms = 0;  ///< likewise
+};
+
 struct Pod {
   std::string name;
   /// One name for each tier above the first, upward. A domain is known by its whole path.
@@ -58,6 +65,8 @@ struct Pod {
   /// A job never spans two fabrics.
   std::string fabric;
   std::vector<Node> nodes;
+  std::optional<Optics> optics =
+      std::nullopt;  ///< in all Pods of a cluster of one tier, or in none
 };
 
 /// A node by its position in `Cluster::pods()` and in that Pod's `nodes`.
@@ -105,6 +114,8 @@ class Cluster {
 
   /// The commonest number of devices in a node that is not ruled out, the larger on a tie.
   [[nodiscard]] int usual_node_size() const { return usual_node_size_; }
+
+  [[nodiscard]] bool is_optical() const { return pods_.front().optics.has_value(); }
 
   /// Whether two nodes differ in their GPU model or their partitions.
   [[nodiscard]] bool has_unlike_nodes() const { return has_unlike_nodes_; }

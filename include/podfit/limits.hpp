@@ -13,6 +13,10 @@ inline constexpr int kTierCost = 1 << 20;
 inline constexpr int kDevicesPerNode = 1024;
 inline constexpr int kThreads = 1024;
 inline constexpr int kStarts = 1 << 20;
+inline constexpr int kPorts = 4096;
+inline constexpr int kSlots = 64;
+/// That a job on circuits may use.
+inline constexpr int kCircuitPods = 2048;
 inline constexpr int kStepSeconds = 1 << 20;
 
 /// Pairs of tasks that exchange bytes, counted once for each traffic entry that joins them.

@@ -109,7 +109,9 @@ struct SolveResult {
   SearchReport report;
 };
 
-// In podfit/batch.hpp and podfit/joint.hpp.
+// In podfit/batch.hpp, podfit/circuits.hpp and podfit/joint.hpp.
+struct CircuitRequest;
+struct CircuitResult;
 struct Request;
 struct Answer;
 struct Score;
@@ -145,6 +147,11 @@ class Solver {
   /// no rules or start of their own. Throws as `place` does.
   [[nodiscard]] JointResult place_jointly(const Cluster& cluster, std::span<const Tenant> tenants,
                                           const SearchOptions& options = {});
+
+  /// Chooses nodes and a schedule of circuits for the least sum of the iteration's time and its
+  /// late time. With compute up to 20% early or late, it is no slower than the best baseline is
+  /// then. Throws as `place` does, and NoFitError if the ports cannot connect the job.
+  [[nodiscard]] CircuitResult design_circuits(const CircuitRequest& request);
 
   /// Many requests at once. Each answer is what its request gets alone, and one that fails does so
   /// alone. They share the threads, and on GPUs the launches. A time limit counts from when its own

@@ -105,7 +105,7 @@ struct UplinkLoad {
 /// The domain's own name, after those of the domains above it: "spine1/pod3".
 [[nodiscard]] std::string name_of(const Cluster& cluster, const UplinkLoad& uplink);
 
-enum class LinkType : std::uint8_t { kScaleUp, kNic, kUplink };
+enum class LinkType : std::uint8_t { kScaleUp, kNic, kUplink, kCircuits };
 
 struct KindTime {
   std::string name;

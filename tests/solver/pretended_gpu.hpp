@@ -40,6 +40,10 @@ class PretendedGpu final : public Gpu {
                   const Interrupt&) override {
     throw std::logic_error("a batch makes no call alone");
   }
+  void simulate(const RunBatch& batch, std::span<double> seconds) override {
+    launch(1);
+    cpu_->simulate(batch, seconds);
+  }
 
   [[nodiscard]] std::size_t room() const override { return state_.room; }
   [[nodiscard]] std::size_t bytes_of(const WalkCall&) const override { return 1; }

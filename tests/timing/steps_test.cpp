@@ -6,7 +6,7 @@
 #include "podfit/solver.hpp"
 #include "support/random_cases.hpp"
 #include "timing/cases.hpp"
-#include "timing/links/sharing.hpp"
+#include "timing/links/link_table.hpp"
 
 namespace podfit {
 namespace {
@@ -91,7 +91,11 @@ TEST(Sharing, IsMaxMinFairAsTransfersComeAndGo) {
     }
     for (int entry = 0; entry < kEntries; ++entry) ++seconds[entry][entry];
     const LinkLoads loads = loads_of(seconds);
-    Sharing sharing(loads);
+    const LinkTable table(loads);
+    std::vector<std::byte> scratch(Sharing::bytes_for(kEntries, table.view().links));
+    Carver memory(scratch.data());
+    Sharing sharing(memory, kEntries, table.view().links);
+    sharing.take_links(table.view());
     std::vector<int> running(kEntries);
     for (int event = 0; event < 30; ++event) {
       const int changed = random.below(kEntries);

@@ -1,6 +1,6 @@
 // The iteration in time: the critical chain, and a row of lanes for each stage or kind.
 
-// In the order of timing::Activity, but for the last, which is a transfer.
+// In the order of Activity, but for the last, which is a transfer.
 const ACTIVITIES = [
   { name: "Compute", colour: "backward" },
   { name: "Forward", colour: "forward" },

@@ -46,6 +46,10 @@ class LaneKernels final : public Kernels {
     return is_done(kernel_call);
   }
 
+  void simulate(const RunBatch& /*batch*/, std::span<double> /*seconds*/) override {
+    throw Error("internal error: a batch has no search for circuits");
+  }
+
  private:
   bool is_done(KernelCall& kernel_call) {
     if ((*kernel_call.interrupt)()) return false;

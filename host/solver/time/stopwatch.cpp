@@ -12,9 +12,6 @@
 namespace podfit::detail::solver {
 namespace {
 
-/// More than the sums along a path and those of a simulation can differ by.
-constexpr double kPathRounding = 1e-8;
-
 bool no_node_holds_two(const Cluster& cluster, int ranks_per_task) {
   return std::ranges::all_of(cluster.pods(), [&](const Pod& pod) {
     return std::ranges::all_of(pod.nodes,
@@ -48,11 +45,11 @@ TimedPlacement Stopwatch::timed(Placement placement) const {
 
 Nanoseconds Stopwatch::longest_path(const auto& seconds_of_entry) const {
   const double seconds = iteration_.extended([&](const timing::StepGraph& graph) {
-    return timing::longest_path(graph, [&](const timing::GraphStep& step) {
+    return timing::longest_path(graph, [&](const GraphStep& step) {
       return step.is_transfer() ? step.share * seconds_of_entry(step.entry) : step.seconds();
     });
   });
-  return timing::rounded_figure(1e9 * seconds * (1 - kPathRounding));
+  return timing::rounded_figure(1e9 * seconds * (1 - timing::kRoundingShare));
 }
 
 Nanoseconds Stopwatch::least_for(const timing::RoutedIteration& routed) const {

@@ -1,32 +1,11 @@
 #pragma once
 
-#include <cstdint>
 #include <span>
 #include <vector>
 
+#include "kernels/simulation.hpp"
+
 namespace podfit::detail::timing {
-
-enum class Activity : std::uint8_t {
-  kCompute,  ///< as a job states it
-  kForward,
-  kBackward,
-  kWeightGradients,
-  kForwardAndBackward,
-  kLatency,
-  kTransfer,
-};
-
-struct GraphStep {
-  Activity activity = Activity::kCompute;
-  int stage = 0;
-  int entry = -1;      ///< that a transfer sends
-  double share = 0;    ///< of that entry's bytes
-  double compute = 0;  ///< seconds
-  double latency = 0;  ///< seconds more, of the transfers around it
-
-  [[nodiscard]] bool is_transfer() const { return activity == Activity::kTransfer; }
-  [[nodiscard]] double seconds() const { return compute + latency; }
-};
 
 /// Steps, each of which starts when some earlier ones have ended.
 class StepGraph {
@@ -50,6 +29,9 @@ class StepGraph {
   [[nodiscard]] std::span<const int> followers(int step) const {
     return {followers_.begin() + follower_ends_[step],
             followers_.begin() + follower_ends_[step + 1]};
+  }
+  [[nodiscard]] GraphView view() const {
+    return {size(), steps_.data(), before_ends_.data(), follower_ends_.data(), followers_.data()};
   }
 
  private:

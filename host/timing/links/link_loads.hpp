@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "kernels/sharing.hpp"
 #include "podfit/placement.hpp"
 #include "podfit/timing.hpp"
 #include "timing/graph/iteration.hpp"
@@ -27,17 +28,12 @@ struct LoadedLink {
 /// The links that can hold up a placed iteration: none that has at most another's load from every
 /// entry is needed.
 struct LinkLoads {
-  struct Pace {
-    double seconds = 0;  ///< of the whole entry, with the links to itself
-    int link = -1;       ///< its busiest, unless it sends nothing
-  };
-
   LinkLoads() = default;
   /// Drops the links that are not needed.
   LinkLoads(std::vector<LoadedLink> all, int entries);
 
   std::vector<LoadedLink> links;  ///< the busiest first
-  std::vector<Pace> alone;        ///< for each entry
+  std::vector<EntryPace> alone;   ///< for each entry
 };
 
 struct RoutedIteration {

@@ -6,6 +6,9 @@ namespace podfit {
 
 using namespace detail::timing;
 
+/// So that to use a Pod without ports is very slow, but has a time.
+constexpr double kPortsOfNone = 1e-6;
+
 Network::Network(const Cluster& cluster, const Hardware& hardware)
     : cluster_(cluster), hardware_(hardware), first_node_{0} {
   std::vector<std::int64_t> devices;  // under each uplink, whoever holds them
@@ -28,6 +31,10 @@ Network::Network(const Cluster& cluster, const Hardware& hardware)
   for (std::size_t link = 0; link < uplinks_.size(); ++link) {
     const std::size_t tier = std::min<std::size_t>(uplinks_[link].tier, ratios.size() - 1);
     uplinks_[link].rate = nic_rate(std::max<std::int64_t>(devices[link], 1)) / ratios[tier];
+    if (const std::optional<Optics>& optics = cluster.pods()[uplinks_[link].first_pod].optics) {
+      uplinks_[link].rate = optics->port_rate * hardware.scale_out_efficiency *
+                            std::max<double>(optics->ports, kPortsOfNone);
+    }
   }
 }
 

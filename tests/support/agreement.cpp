@@ -10,6 +10,7 @@
 #include "cuda/cuda_kernels.hpp"
 #include "podfit/error.hpp"
 #include "support/random_rules.hpp"
+#include "timing/optical_cases.hpp"
 
 namespace podfit {
 namespace {
@@ -237,6 +238,20 @@ TEST_P(Agreement, SolverDescendsAsTheReferenceDoes) {
     SCOPED_TRACE(seed);
     expect_same_placement(random_case(seed, {45, 9}), {.policy = Policy::kTwoStage});
   }
+}
+
+TEST_P(Agreement, SolverDesignsCircuitsAsTheReferenceDoes) {
+  const Cluster cluster = optical_pods(6, 1, 1, {2, 0.7, 13});
+  const Job job = two_rings();
+  const auto design = [&](Backend backend) {
+    const SearchOptions options{.backend = backend, .rounds = 12, .starts = 5};
+    return Solver(2).design_circuits({&cluster, &job, options, {}, by_pod(6, 1, std::identity())});
+  };
+  const CircuitResult expected = design(Backend::kReference);
+  const CircuitResult result = design(GetParam().backend);
+  EXPECT_EQ(result.report.backend, GetParam().backend);
+  EXPECT_GT(result.slots.size(), 1);
+  EXPECT_EQ(result.slots, expected.slots);
 }
 
 }  // namespace

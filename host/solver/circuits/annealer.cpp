@@ -9,19 +9,15 @@
 namespace podfit::detail::solver {
 namespace {
 
-double TUNE(const char* name, double usual) {
-  const char* text = std::getenv(name);
-  return text ? std::atof(text) : usual;
-}
 /// The share of its score that a walk may lose in a move, at the start of a pass.
-const double kFirstHeat = TUNE("T_HEAT", 0.004);
+constexpr double kFirstHeat = 0.004;
 /// What a share of strain is worth, as a share of the score.
-const double kStrainWeight = TUNE("T_STRAIN", 0.05);
+constexpr double kStrainWeight = 0.05;
 /// Each slot must earn this share of the score, since it is one more thing to miss.
 constexpr double kSlotToll = 1e-4;
 constexpr int kMovesForATrace = 4;
 /// The worst walks give way to copies of the best so many times in a pass.
-const int kSelections = static_cast<int>(TUNE("T_SEL", 10));
+constexpr int kSelections = 10;
 /// One round in so many draws new schedules.
 constexpr int kRoundsForAFreshOne = 8;
 constexpr int kRoundsForALookAtTheBest = 32;

@@ -44,7 +44,7 @@ class CircuitDesign {
     CircuitResult result;
     std::vector<timing::CircuitSchedule> baselines = wire_baselines(result);
     timing::CircuitSchedule chosen = baselines.front();
-    if (!request_.baseline && fabrics_.front().pods() > 2) {
+    if (!request_.baseline && fabrics_.front().pods() > 1) {
       chosen = search(baselines, to_seconds(iteration_.times_of(chosen).iteration));
     }
     const auto is_chosen = [&](const timing::Fabric& fabric) {

@@ -121,7 +121,7 @@ class Draft {
     if (from_ != nullptr && slots == from_->slots()) return std::nullopt;
     const auto count = static_cast<int>(slots.size());
     CircuitMove move{{fabric_, std::move(slots), from_}};
-    if (!move.schedule.lit(count - 1).serves_all()) return std::nullopt;
+    if (!move.schedule.lit(count - 1).serves_all()) return with_safety_slot(move.schedule);
     if (rewired_ >= 0 && count == size()) move.strain = added_strain(move.schedule.lit(rewired_));
     return move;
   }
@@ -161,7 +161,8 @@ class Draft {
       constexpr double kLeastShare = 1e-3;  // so that idle ports lie ready for other traffic
       shares[entry] = (shares[entry] + kLeastShare) * weights[iteration_.entries[entry].kind];
     }
-    wirings_[slot] = timing::wiring_for(fabric_, shares);
+    wirings_[slot] =
+        (random_.one_in(4) ? timing::islands_for : timing::wiring_for)(fabric_, shares);
   }
 
   /// Gives a slow transfer a circuit on its busiest link, or between two of its Pods.
@@ -239,6 +240,22 @@ class Draft {
     }
     const int last = random_.one_in(2) ? slot : size() - 1;
     for (; slot <= last; ++slot) starts_[slot] += by;
+  }
+
+  /// Ends a schedule with a slot that serves every transfer, after even a late iteration is over.
+  [[nodiscard]] std::optional<CircuitMove> with_safety_slot(
+      const timing::CircuitSchedule& schedule) const {
+    constexpr double kLateEnough = 1.3;
+    std::vector<WiredSlot> slots = schedule.slots();
+    if (rewired_ >= 0 || std::ssize(slots) >= limits_.slots) return std::nullopt;
+    slots.back().seconds = std::max((kLateEnough * trace_.seconds()) - starts_.back(),
+                                    2 * fabric_.reconfigure_seconds());
+    if (slots.back().seconds <= fabric_.reconfigure_seconds()) return std::nullopt;
+    slots.push_back({limits_.last_seconds,
+                     timing::wiring_for(fabric_, std::vector<double>(fabric_.entries(), 1))});
+    CircuitMove move{{fabric_, std::move(slots), &schedule}};
+    const auto last = static_cast<int>(move.schedule.slots().size()) - 1;
+    return move.schedule.lit(last).serves_all() ? std::optional(std::move(move)) : std::nullopt;
   }
 
   [[nodiscard]] double added_strain(const timing::LitWiring& lit) const {

@@ -12,7 +12,7 @@
 namespace podfit::detail::timing {
 namespace {
 
-/// Adds one circuit at a time between Pods with free ports, first between those with no path.
+/// Adds one circuit at a time between Pods with free ports.
 class GreedyWirer {
  public:
   GreedyWirer(const Fabric& fabric, std::span<const double> shares, CircuitBaseline rule,
@@ -32,7 +32,7 @@ class GreedyWirer {
     }
   }
 
-  [[nodiscard]] Wiring wire() && {
+  GreedyWirer&& join_all() && {
     add_while([&](int first, int second) {
       const int one = island_[first];
       const int other = island_[second];
@@ -40,6 +40,10 @@ class GreedyWirer {
           spares_last_ports_ && islands_ > 2 && free_in_[one] + free_in_[other] == 2;
       return one != other && !closes;
     });
+    return std::move(*this);
+  }
+
+  [[nodiscard]] Wiring fill() && {
     add_while([](int, int) { return true; });
     Wiring wiring;
     for (int pair = 0; pair < std::ssize(counts_); ++pair) {
@@ -112,11 +116,17 @@ class GreedyWirer {
 }  // namespace
 
 Wiring baseline_wiring(const Fabric& fabric, CircuitBaseline rule) {
-  return GreedyWirer(fabric, std::vector<double>(fabric.entries(), 1), rule, false).wire();
+  return GreedyWirer(fabric, std::vector<double>(fabric.entries(), 1), rule, false)
+      .join_all()
+      .fill();
 }
 
 Wiring wiring_for(const Fabric& fabric, std::span<const double> shares) {
-  return GreedyWirer(fabric, shares, CircuitBaseline::kProportional, true).wire();
+  return GreedyWirer(fabric, shares, CircuitBaseline::kProportional, true).join_all().fill();
+}
+
+Wiring islands_for(const Fabric& fabric, std::span<const double> shares) {
+  return GreedyWirer(fabric, shares, CircuitBaseline::kProportional, false).fill();
 }
 
 }  // namespace podfit::detail::timing

@@ -14,4 +14,7 @@ namespace podfit::detail::timing {
 /// that.
 [[nodiscard]] Wiring wiring_for(const Fabric& fabric, std::span<const double> shares);
 
+/// The same, but it spends no port on joining Pods.
+[[nodiscard]] Wiring islands_for(const Fabric& fabric, std::span<const double> shares);
+
 }  // namespace podfit::detail::timing

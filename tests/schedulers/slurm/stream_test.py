@@ -50,8 +50,7 @@ class Stream(SlurmTest):
         return self.submit("--job", file, *OPTIONS, "--", *words)
 
     def keeping_experts(self, file, _nodes, words):
-        rule = ["--keep=ep"] if "ep" in json.loads(self.read(file))["parallel"] else []
-        return self.submit("--job", file, *OPTIONS, *rule, "--", *words)
+        return self.submit("--job", file, *OPTIONS, "--keep=ep", "--", *words)
 
     def alone(self, _file, nodes, words):
         shape = [f"--nodes={nodes}", "--ntasks-per-node=8", "--gres=gpu:8"]

@@ -113,7 +113,7 @@ std::string node_keys_text(const Pod& pod, int node_size) {
 
 class PodWriter {
  public:
-  explicit PodWriter(int usual_size) : usual_size_(usual_size) {}
+  PodWriter(int usual_size, int usual_ports) : usual_size_(usual_size), usual_ports_(usual_ports) {}
 
   std::string text_of(const Pod& pod) {
     std::string text = R"({"name": )" + name_text(pod.name);
@@ -122,6 +122,8 @@ class PodWriter {
     for (const std::string& parent : pod.parents) parents.push_back(spell(parent, parents.size()));
     if (!parents.empty()) text += fmt::format(R"(, "parents": [{}])", fmt::join(parents, ", "));
     if (!pod.fabric.empty()) text += R"(, "fabric": )" + spell(pod.fabric, parents.size());
+    if (pod.optics && pod.optics->ports != usual_ports_)
+      text += fmt::format(R"(, "ports": {})", pod.optics->ports);
 
     int node_size = usual_size_;
     if (!pod.nodes.empty() && std::ranges::count(pod.nodes, node_size, &Node::devices) == 0) {
@@ -139,8 +141,15 @@ class PodWriter {
   }
 
   int usual_size_;
+  int usual_ports_;
   std::array<std::unordered_map<std::string, std::string_view>, limits::kTiers> spellings_;
 };
+
+std::string optical_line(const Optics& optics) {
+  return fmt::format(R"(
+  "optical": {{"ports": {}, "port_rate": {}, "reconfigure_ms": {}}},)",
+                     optics.ports, optics.port_rate, optics.reconfigure_ms);
+}
 
 }  // namespace
 
@@ -149,20 +158,22 @@ std::string to_native_file(const Cluster& cluster) {
   for (const auto& [name, cost] : cluster.tiers()) {
     tiers.push_back(fmt::format(R"({{"name": {}, "cost": {}}})", name_text(name), cost));
   }
-  PodWriter writer(cluster.usual_node_size());
+  const std::optional<Optics>& optics = cluster.pods().front().optics;
+  PodWriter writer(cluster.usual_node_size(), optics ? optics->ports : 0);
   std::vector<std::string> pods;
   for (const Pod& pod : cluster.pods()) pods.push_back(writer.text_of(pod));
   return fmt::format(
       R"({{
   "version": {},
   "devices_per_node": {},
-  "tiers": [{}],
+  "tiers": [{}],{}
   "pods": [
     {}
   ]
 }}
 )",
-      kFileVersion, cluster.usual_node_size(), fmt::join(tiers, ", "), fmt::join(pods, ",\n    "));
+      kFileVersion, cluster.usual_node_size(), fmt::join(tiers, ", "),
+      optics ? optical_line(*optics) : "", fmt::join(pods, ",\n    "));
 }
 
 }  // namespace podfit

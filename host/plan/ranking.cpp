@@ -13,6 +13,7 @@
 #include "model/layout.hpp"
 #include "model/ranges.hpp"
 #include "plan/candidates.hpp"
+#include "plan/circuit_ranking.hpp"
 #include "plan/megatron.hpp"
 #include "plan/time_bound.hpp"
 #include "podfit/batch.hpp"
@@ -87,13 +88,6 @@ void check_named_kinds(const LayoutOptions& options) {
   for (const auto& [kind, share] : options.overlap) {
     if (kind != "*") check(kind);
   }
-}
-
-SearchOptions search_for(const Job& job, SearchOptions options) {
-  std::erase_if(options.rules.keep, [&](const Keep& keep) {
-    return std::ranges::count(job.traffic, keep.kind, &Traffic::name) == 0;
-  });
-  return options;
 }
 
 JobSchedule schedule_for(const ModelJob& job, const LayoutOptions& options) {
@@ -272,7 +266,11 @@ LayoutRanking rank_layouts(Solver& solver, const Cluster& cluster, const LayoutS
   const Job idle{.ranks = space.job.ranks, .ranks_per_node = settled.job.ranks_per_node};
   static_cast<void>(solver.place(allocated, idle, {.policy = Policy::kFirstFit}));
 
-  LayoutContest(solver, allocated, std::move(layouts), options).run(ranking);
+  LayoutOptions on_switch = options;
+  if (cluster.is_optical()) on_switch.top = circuit_shortlist(options.top);
+  LayoutContest(solver, allocated, std::move(layouts), on_switch).run(ranking);
+  if (cluster.is_optical())
+    ranking.best = rank_on_circuits(solver, allocated, std::move(ranking.best), options);
   return ranking;
 }
 

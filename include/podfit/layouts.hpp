@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "podfit/circuits.hpp"
 #include "podfit/cluster.hpp"
 #include "podfit/model.hpp"
 #include "podfit/placement.hpp"
@@ -84,7 +85,14 @@ struct RankedLayout {
   Placement placement;
   Cost cost = 0;
   JobSchedule schedule;
-  TimeEstimate time;
+  TimeEstimate time;  ///< on an optical cluster, with the ports as one packet switch's
+  /// Only on an optical cluster, where their time ranks the layout.
+  std::vector<CircuitSlot> slots = {};
+  CircuitTimes on_circuits = {};
+
+  [[nodiscard]] Nanoseconds iteration() const {
+    return slots.empty() ? time.iteration : on_circuits.iteration;
+  }
 };
 
 struct LayoutRanking {

@@ -69,7 +69,7 @@ struct GeneratedCase {
 /// Writes cluster.json and job.json in `folder`, which is made if need be.
 void write_case(const GeneratedCase& generated, const std::filesystem::path& folder);
 
-/// "moe", "no-grid", "scaling", "mixed" and "cuts".
+/// "moe", "no-grid", "scaling", "mixed", "cuts" and "optical".
 [[nodiscard]] std::vector<std::string_view> family_names();
 
 /// The names of a family's cases, the smallest first but in "mixed" and "cuts". None is generated.

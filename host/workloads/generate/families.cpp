@@ -9,6 +9,7 @@
 #include "workloads/generate/cut_cases.hpp"
 #include "workloads/generate/lookup.hpp"
 #include "workloads/generate/mixed_case.hpp"
+#include "workloads/generate/optical_cases.hpp"
 
 namespace podfit {
 namespace {
@@ -80,6 +81,7 @@ constexpr NamedFamily kFamilies[] = {{"moe", kMoe}, {"no-grid", kNoGrid}, {"scal
 constexpr std::string_view kMixedFamily = "mixed";
 constexpr int kMixedCases = 200;
 constexpr std::string_view kCutFamily = "cuts";
+constexpr std::string_view kOpticalFamily = "optical";
 
 std::span<const Member> members_of(std::string_view name) {
   const NamedFamily* family = find_named(kFamilies, name);
@@ -104,6 +106,7 @@ GeneratedCase case_of(const Member& member, std::uint64_t seed) {
 GeneratedCase unnamed_case(std::string_view family, int index, std::uint64_t seed) {
   if (family == kMixedFamily) return mixed_case(seed);
   if (family == kCutFamily) return cut_case(index, seed);
+  if (family == kOpticalFamily) return optical_case(index, seed);
   return case_of(members_of(family)[index], seed);
 }
 
@@ -111,12 +114,13 @@ GeneratedCase unnamed_case(std::string_view family, int index, std::uint64_t see
 
 std::vector<std::string_view> family_names() {
   std::vector<std::string_view> names = names_in(kFamilies);
-  names.insert(names.end(), {kMixedFamily, kCutFamily});
+  names.insert(names.end(), {kMixedFamily, kCutFamily, kOpticalFamily});
   return names;
 }
 
 std::vector<std::string> family_case_names(std::string_view family) {
   if (family == kCutFamily) return cut_case_names();
+  if (family == kOpticalFamily) return optical_case_names();
   if (family != kMixedFamily) return detail::transformed(members_of(family), case_name);
   return detail::transformed(detail::indices(kMixedCases), [](int index) {
     return fmt::format("{}-{:03}", kMixedFamily, index);

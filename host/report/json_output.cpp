@@ -133,6 +133,18 @@ void add_stored(Json& object, const Evaluated& evaluated) {
   object["remembered"] = describe(evaluated.all_remembered());
 }
 
+/// The most nodes in a Slurm segment that splits across no Pod of this placement.
+int largest_segment(const Placement& placement) {
+  std::map<int, int> nodes_in_pod;
+  for (const NodeId id : std::set(placement.nodes.begin(), placement.nodes.end()))
+    ++nodes_in_pod[id.pod];
+  int segment = 0;
+  for (const auto& [pod, nodes] : nodes_in_pod) segment = std::gcd(segment, nodes);
+  return segment;
+}
+
+}  // namespace
+
 void add_search(Json& object, const SearchOptions& options, const SearchReport& report) {
   object["policy"] = option_word(options.policy);
   object["seed"] = options.seed;
@@ -146,18 +158,6 @@ void add_search(Json& object, const SearchOptions& options, const SearchReport& 
   object["solve_ms"] = to_microsecond(report.solve_ms);
   object["startup_ms"] = to_microsecond(report.startup_ms);
 }
-
-/// The most nodes in a Slurm segment that splits across no Pod of this placement.
-int largest_segment(const Placement& placement) {
-  std::map<int, int> nodes_in_pod;
-  for (const NodeId id : std::set(placement.nodes.begin(), placement.nodes.end()))
-    ++nodes_in_pod[id.pod];
-  int segment = 0;
-  for (const auto& [pod, nodes] : nodes_in_pod) segment = std::gcd(segment, nodes);
-  return segment;
-}
-
-}  // namespace
 
 int Evaluated::ranks() const {
   return ranks_of(job);

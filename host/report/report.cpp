@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/sequences.hpp"
 #include "core/text.hpp"
 #include "model/layout.hpp"
 #include "podfit/evaluate.hpp"
@@ -206,6 +207,33 @@ PageData timeline_data(const Timeline& timeline) {
           {"links", std::move(links)}};
 }
 
+/// A slot's circuits are triples: two positions in `pods`, and a count.
+PageData circuit_data(const Cluster& cluster, std::span<const CircuitSlot> slots,
+                      const CircuitTimes& times) {
+  std::vector<int> pods;
+  for (const CircuitSlot& slot : slots) {
+    for (const Circuits& pair : slot.circuits)
+      pods.insert(pods.end(), {pair.first_pod, pair.second_pod});
+  }
+  sort_unique(pods);
+  const auto position = [&](int pod) {
+    return static_cast<int>(std::ranges::lower_bound(pods, pod) - pods.begin());
+  };
+  PageData all = PageData::array();
+  for (const CircuitSlot& slot : slots) {
+    std::vector<int> flat;
+    for (const auto& [first, second, count] : slot.circuits)
+      flat.insert(flat.end(), {position(first), position(second), count});
+    all.push_back({{"seconds", slot.seconds}, {"triples", flat}});
+  }
+  return {{"iteration", to_seconds(times.iteration)},
+          {"late", to_seconds(times.late)},
+          {"least", to_seconds(times.least)},
+          {"delay", cluster.pods().front().optics.value().reconfigure_ms / 1000},
+          {"pods", transformed(pods, [&](int pod) { return printable(cluster.pods()[pod].name); })},
+          {"slots", std::move(all)}};
+}
+
 /// As text, since a number in JavaScript is exact only up to 2^53.
 PageData exact_cost(std::optional<Cost> cost) {
   return cost ? PageData(std::to_string(*cost)) : PageData();
@@ -225,7 +253,11 @@ std::string html_report(const Cluster& cluster, const Job& job, const Placement&
     validate(*details.model);
     data["model"] = model_data(*details.model);
   }
-  if (const auto& assumed = details.time_model) {
+  if (!details.slots.empty()) {
+    data["circuits"] = circuit_data(cluster, details.slots,
+                                    time_on_circuits(cluster, job, placement, details.slots,
+                                                     details.time_model.value_or(TimeModel())));
+  } else if (const auto& assumed = details.time_model) {
     data["time"] =
         time_data(cluster, assumed->hardware, estimate_time(cluster, job, placement, *assumed));
     data["timeline"] = timeline_data(timeline_of(cluster, job, placement, *assumed));

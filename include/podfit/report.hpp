@@ -2,7 +2,9 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "podfit/circuits.hpp"
 #include "podfit/cluster.hpp"
 #include "podfit/job.hpp"
 #include "podfit/model.hpp"
@@ -21,6 +23,8 @@ struct ReportDetails {
   std::optional<Cost> lower_bound;
   /// What an estimate of communication time assumes.
   std::optional<TimeModel> time_model;
+  /// A schedule of optical circuits. It is drawn and timed in place of the estimate.
+  std::vector<CircuitSlot> slots = {};
 };
 
 /// The report of docs/commands.md: one HTML file that makes no request. The same inputs give the

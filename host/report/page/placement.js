@@ -43,7 +43,7 @@ function boundFigure(cost, bound) {
       ];
 }
 
-function showFigures({ cost, bestFit, bound, kinds, links, time }, cluster) {
+function showFigures({ cost, bestFit, bound, kinds, links, time, circuits }, cluster) {
   const between = sum(kinds.map(bytesBetween));
   const total = between + sum(kinds.map((kind) => kind.inside));
   const figures = [
@@ -60,6 +60,7 @@ function showFigures({ cost, bestFit, bound, kinds, links, time }, cluster) {
     bestFitFigure(cost, bestFit),
     boundFigure(cost, bound),
   ];
+  if (circuits) figures.push(["Iteration", formatSeconds(circuits.iteration), "simulated on circuits"]);
   if (time) {
     figures.push(
       ["Iteration", formatSeconds(time.iteration), "as an estimate"],
@@ -174,6 +175,7 @@ showHeader(data);
 showFigures(data, cluster);
 showCosts(data);
 showKinds(data, cluster);
+if (data.circuits) showCircuits(data.circuits);
 if (data.time) showTime(data.time);
 if (data.time?.iteration > 0) {
   showWaits(data.timeline, data.time);

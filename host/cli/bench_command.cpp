@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <ostream>
 
+#include "cli/bench/circuits.hpp"
 #include "cli/bench/findings.hpp"
 #include "cli/call_flags.hpp"
 #include "cli/interrupt.hpp"
@@ -79,11 +80,15 @@ Method method_for(const Arguments::Values& chosen, const Arguments& arguments) {
           }};
 }
 
-std::vector<Method> read_methods(const Arguments& arguments) {
+/// An empty one stands for a search that only its limit ends.
+std::vector<std::string> read_efforts(const Arguments& arguments) {
   const bool is_limited = arguments.text("time-limit") || arguments.text("rounds");
-  const auto efforts = is_limited && !arguments.text("effort")
-                           ? std::vector<std::string>{""}
-                           : listed_words(arguments, "effort", "fast,normal");
+  if (is_limited && !arguments.text("effort")) return {""};
+  return listed_words(arguments, "effort", "fast,normal");
+}
+
+std::vector<Method> read_methods(const Arguments& arguments) {
+  const std::vector<std::string> efforts = read_efforts(arguments);
   std::vector<Method> methods;
   const auto add = [&](Method method) {
     if (std::ranges::count(methods, method.label(), &Method::label) == 0) {
@@ -126,6 +131,56 @@ bool used_an_emulator(const CaseResult& result) {
   return std::ranges::any_of(result.measurements, [](const Measurement& measured) {
     return measured.verdict == Verdict::kPlaced && !measured.timing;
   });
+}
+
+void bench_circuits(const Arguments& arguments, const Console& console) {
+  using CircuitWriter = std::string (*)(const CircuitFindings&);
+  static constexpr Choice<CircuitWriter> kWriters[] = {
+      {"table", circuit_rows_table}, {"csv", circuit_rows_csv}, {"json", circuit_rows_json}};
+  const auto format =
+      arguments.choice<CircuitWriter>("format", kWriters).value_or(circuit_rows_table);
+  for (const std::string_view option : {"policy", "objective"}) {
+    if (!arguments.text(option)) continue;
+    throw InputError(fmt::format(
+        "circuits are compared with their own baselines, so they take no --{}", option));
+  }
+  std::vector<CallOptions> methods;
+  for (const std::string& effort : read_efforts(arguments)) {
+    for (const std::string& backend : listed_words(arguments, "backend", "cpu")) {
+      methods.push_back(
+          read_call_flags(arguments.with({{"effort", effort}, {"backend", backend}})));
+      methods.back().search.cancel = &InterruptGuard::flag();
+    }
+  }
+  const std::vector<BenchCase> cases = read_cases(arguments);
+  const std::optional<std::filesystem::path> folder = prepare_folder(arguments);
+  Solver solver(read_threads(arguments));
+
+  const InterruptGuard guard;
+  CircuitFindings found;
+  std::exception_ptr failure;
+  try {
+    for (const BenchCase& one : cases) {
+      if (InterruptGuard::flag()) break;
+      const BenchInputs inputs = one.load();
+      for (const CallOptions& method : methods) {
+        report::Json row = with_context(printable(one.name),
+                                        [&] { return measure_circuits(solver, inputs, method); });
+        if (InterruptGuard::flag()) break;
+        found.rows.push_back(std::move(row));
+      }
+    }
+  } catch (const std::exception&) {
+    failure = std::current_exception();
+  }
+  found.is_complete = !failure && !InterruptGuard::flag();
+  if (InterruptGuard::flag()) console.err << "podfit: interrupted; these are the rows so far\n";
+  if (!found.rows.empty()) {
+    console.out << format(found);
+    if (folder) write_file(*folder / "results.csv", circuit_rows_csv(found));
+    if (folder) write_file(*folder / "results.json", circuit_rows_json(found));
+  }
+  if (failure) std::rethrow_exception(failure);
 }
 
 }  // namespace
@@ -208,6 +263,8 @@ Command bench_command() {
              {"effort", "NAME,...", "Of the policy search (default: fast,normal)"},
              {"objective", "NAME,...", "Of the policy search: bytes (default), balanced or time"},
              {"backend", "NAME,...", "Their placements must agree (default: cpu)"},
+             {"circuits", "",
+              "Run 'circuits' once beside its baselines, as the family optical does"},
              {"warmup", "N", "Runs before those that are timed (default: 1)"},
              {"repeats", "N", "Timed runs (default: 3); with --time-limit there is one in all"}}},
            search_options().without({"objective", "policy", "effort", "backend"}),
@@ -216,7 +273,11 @@ Command bench_command() {
             {{"format", "NAME", "table (default), csv or json"},
              {"out", "FOLDER", "Also write results.csv, results.json and two plots there"}}}},
       .run = [](const Arguments& arguments, const Console& console) {
-        run_bench(arguments, console, {});
+        if (arguments.is_on("circuits") || arguments.text("family") == "optical") {
+          bench_circuits(arguments, console);
+        } else {
+          run_bench(arguments, console, {});
+        }
       }};
 }
 

@@ -29,10 +29,10 @@ constexpr int kStatusOfFailure[] = {kFailure, kBadInput, kNoFit,   kNoFit,
                                     kNoFit,   kNoFit,    kFailure, kFailure};
 
 std::vector<Command> all_commands() {
-  return {place_command(),     evaluate_command(), repair_command(),   traffic_command(),
-          inspect_command(),   solve_command(),    generate_command(), bench_command(),
-          plan_command(),      replay_command(),   serve_command(),    submit_command(),
-          controller_command()};
+  return {place_command(),   evaluate_command(),  repair_command(),   traffic_command(),
+          inspect_command(), solve_command(),     generate_command(), bench_command(),
+          plan_command(),    circuits_command(),  replay_command(),   serve_command(),
+          submit_command(),  controller_command()};
 }
 
 Command find_command(std::string_view name) {

@@ -58,6 +58,7 @@ inline constexpr std::string_view kPassedOn = "--";
 [[nodiscard]] Command generate_command();
 [[nodiscard]] Command bench_command();
 [[nodiscard]] Command plan_command();
+[[nodiscard]] Command circuits_command();
 [[nodiscard]] Command replay_command();
 [[nodiscard]] Command serve_command();
 [[nodiscard]] Command controller_command();

@@ -2,6 +2,7 @@
 #include "cli/inputs.hpp"
 #include "cli/placement_output.hpp"
 #include "cli/report_file.hpp"
+#include "core/with_context.hpp"
 #include "requests/findings.hpp"
 #include "requests/run.hpp"
 
@@ -9,15 +10,23 @@ namespace podfit::detail::cli {
 namespace {
 
 void run_evaluate(const Arguments& arguments, const Console& console) {
-  const PlacementOutput<report::Evaluated> output(arguments);
+  const PlacementOutput<report::Scheduled> output(arguments);
   const ReportFile report(arguments);
   const CallOptions options = read_call_flags(arguments);
-  const auto [survey, job, stored] = load_running_job(arguments, console, output.needs());
-  const Call call = evaluate_call(cluster_of(survey), job, stored, options);
+  const RunningJob running =
+      load_running_job(arguments, console, output.needs(), /*reads_slots=*/true);
+  const Call call = evaluate_call(cluster_of(running.survey), running.job, running.stored, options);
   const Reply reply = requests::count_placement(call);
-  const report::Evaluated evaluated = requests::evaluated_of(call, reply);
-  output.deliver(evaluated, evaluated, survey, console);
-  report.write(evaluated, call);
+  report::Scheduled scheduled{requests::evaluated_of(call, reply), running.slots};
+  const report::Evaluated& evaluated = scheduled.evaluated;
+  if (!running.slots.empty()) {
+    scheduled.times = with_context(call.source, [&] {
+      return time_on_circuits(*call.cluster, call.jobs.front().settled->job, evaluated.placement,
+                              running.slots, evaluated.time.value().model);
+    });
+  }
+  output.deliver(scheduled, evaluated, running.survey, console);
+  report.write(evaluated, call, running.slots);
 }
 
 }  // namespace

@@ -13,6 +13,7 @@
 #include "core/text.hpp"
 #include "formats/in_memory.hpp"
 #include "formats/job_keys.hpp"
+#include "formats/slots.hpp"
 #include "podfit/error.hpp"
 #include "podfit/profile.hpp"
 #include "requests/json_options.hpp"
@@ -118,7 +119,7 @@ OptionGroup running_job_options() {
 }
 
 RunningJob load_running_job(const Arguments& arguments, const Console& console,
-                            const std::optional<HostNeeds>& needs) {
+                            const std::optional<HostNeeds>& needs, bool reads_slots) {
   static_cast<void>(arguments.required("cluster"));  // so that it is missed first
   const std::filesystem::path file = arguments.required("placement");
   const formats::JsonDocument document(file);
@@ -128,9 +129,12 @@ RunningJob load_running_job(const Arguments& arguments, const Console& console,
   const SharedJob job(load_job(arguments.text("job"), arguments, console));
   Placement placement =
       formats::read_placement(document.root(), survey.cluster, job.task_size(survey.cluster));
+  std::vector<CircuitSlot> slots;
+  if (reads_slots) slots = formats::read_slots(document.root(), survey.cluster);
   return {std::move(survey),
           job,
-          {std::move(placement), std::move(remembered), printable(file.string())}};
+          {std::move(placement), std::move(remembered), printable(file.string())},
+          std::move(slots)};
 }
 
 }  // namespace podfit::detail::cli

@@ -6,6 +6,7 @@
 #include "cli/arguments.hpp"
 #include "cli/command.hpp"
 #include "podfit/call.hpp"
+#include "podfit/circuits.hpp"
 #include "podfit/survey.hpp"
 
 // The options by which every command names its cluster, its job and its placement.
@@ -38,11 +39,13 @@ struct RunningJob {
   Survey survey;
   SharedJob job;
   StoredPlacement stored;
+  std::vector<CircuitSlot> slots;  ///< if they were asked for
 };
 
 [[nodiscard]] OptionGroup running_job_options();
 [[nodiscard]] RunningJob load_running_job(const Arguments& arguments, const Console& console,
-                                          const std::optional<HostNeeds>& needs);
+                                          const std::optional<HostNeeds>& needs,
+                                          bool reads_slots = false);
 
 /// For a call that does not outlive the survey.
 [[nodiscard]] inline SharedCluster cluster_of(const Survey& survey) {

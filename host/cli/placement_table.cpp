@@ -62,6 +62,15 @@ std::string overview(const report::Evaluated& evaluated) {
                      labelled("Cost", {with_commas(evaluated.evaluation.traffic.cost)}));
 }
 
+std::string overview(const report::Scheduled& scheduled) {
+  const report::Evaluated& evaluated = scheduled.evaluated;
+  if (scheduled.slots.empty()) return overview(evaluated);
+  return fmt::format("{}{}\n{}\n{}{}", job_line(evaluated.job), used_line(evaluated),
+                     traffic_table(evaluated.cluster, evaluated.evaluation),
+                     schedule_text(scheduled),
+                     labelled("Cost", {with_commas(evaluated.evaluation.traffic.cost)}));
+}
+
 std::string percent_text(double percent) {
   return percent < 0.05 ? "under 0.1%" : fmt::format("{:.1f}%", percent);
 }
@@ -135,9 +144,11 @@ std::string time_text(double milliseconds) {
                              : fmt::format("{:.2f} s", milliseconds / 1000);
 }
 
-std::string search_line(const SearchOptions& options, const SearchReport& report) {
-  std::vector<std::string> items = {time_text(report.solve_ms),
-                                    fmt::format("policy {}", report::option_word(options.policy))};
+std::string search_line(const SearchOptions& options, const SearchReport& report,
+                        std::string_view own_policy = {}) {
+  const std::string_view policy =
+      own_policy.empty() ? report::option_word(options.policy) : own_policy;
+  std::vector<std::string> items = {time_text(report.solve_ms), fmt::format("policy {}", policy)};
   if (options.effort && options.policy == Policy::kSearch) {
     items.push_back(fmt::format("effort {}", report::option_word(*options.effort)));
   }
@@ -212,6 +223,18 @@ std::string to_table(const report::Placed& placed) {
          trade_line(placed) + search_line(placed.options, placed.report) +
          backend_line(placed.report) + nodes_line(placed.evaluated) +
          assumed_lines(placed.evaluated.job);
+}
+
+std::string to_table(const report::Scheduled& scheduled) {
+  return overview(scheduled) + assumed_lines(scheduled.evaluated.job);
+}
+
+std::string to_table(const report::Designed& designed) {
+  const auto& [scheduled, request, result] = designed;
+  return overview(scheduled) + baselines_line(result) +
+         search_line(request.options, result.report, report::policy_word(request)) +
+         backend_line(result.report) + nodes_line(scheduled.evaluated) +
+         assumed_lines(scheduled.evaluated.job);
 }
 
 std::string to_table(const report::JointlyPlaced& placed) {

@@ -55,30 +55,32 @@ report::Json job_file_of(const PlannedLayouts& planned, const ModelJob& job) {
 
 report::Json placement_file_of(const PlannedLayouts& planned, const RankedLayout& layout) {
   const JobSpec spec{.job = layout.job};
-  return report::describe(
-      {planned.cluster,
-       spec,
-       layout.placement,
-       recount_layout(planned.cluster, layout),
-       report::Estimated{{planned.options.network(), layout.schedule}, layout.time},
-       {planned.options.search.rules}});
+  const report::Evaluated evaluated{
+      planned.cluster,
+      spec,
+      layout.placement,
+      recount_layout(planned.cluster, layout),
+      report::Estimated{{planned.options.network(), layout.schedule}, layout.time},
+      {planned.options.search.rules}};
+  return report::describe(report::Scheduled{evaluated, layout.slots, layout.on_circuits});
 }
 
 report::Json layout_entry(const PlannedLayouts& planned, const RankedLayout& layout) {
   const MemoryEstimate& memory = layout.memory;
-  return {{"iteration_seconds", to_seconds(layout.time.iteration)},
-          {"communication_seconds", to_seconds(layout.time.communication)},
-          {"memory",
-           {{"bytes", memory.total()},
-            {"stage", memory.stage},
-            {"weights", memory.weights},
-            {"gradients", memory.gradients},
-            {"optimizer", memory.optimizer},
-            {"activations", memory.activations}}},
-          {"megatron_flags", megatron_flags(layout.job)},
-          {"megatron_environment", megatron_environment(layout.job, planned.options.accelerator)},
-          {"job", job_file_of(planned, layout.job)},
-          {"placement", placement_file_of(planned, layout)}};
+  return {
+      {"iteration_seconds", to_seconds(layout.iteration())},
+      {"communication_seconds", to_seconds(report::exposed_in(layout.iteration(), layout.time))},
+      {"memory",
+       {{"bytes", memory.total()},
+        {"stage", memory.stage},
+        {"weights", memory.weights},
+        {"gradients", memory.gradients},
+        {"optimizer", memory.optimizer},
+        {"activations", memory.activations}}},
+      {"megatron_flags", megatron_flags(layout.job)},
+      {"megatron_environment", megatron_environment(layout.job, planned.options.accelerator)},
+      {"job", job_file_of(planned, layout.job)},
+      {"placement", placement_file_of(planned, layout)}};
 }
 
 /// As a shell takes them, with each flag on the same line as its values.
@@ -125,6 +127,13 @@ std::string layout_details(const PlannedLayouts& planned, const RankedLayout& la
               ? shell_lines(megatron_flags(layout.job))
               : labelled("Megatron", {fmt::format("no flags, as it has no {} schedule",
                                                   name_of(layout.job.schedule))});
+  if (!layout.slots.empty()) {
+    text +=
+        labelled("Circuits",
+                 {counted(std::ssize(layout.slots), "slot"),
+                  fmt::format("a simulated {:.3f} s", to_seconds(layout.iteration())),
+                  fmt::format("{:.3f} s on a packet switch", to_seconds(layout.time.iteration))});
+  }
   return text + nodes_line(planned.cluster, layout.placement);
 }
 
@@ -135,12 +144,13 @@ Row layout_row(const Cluster& cluster, const RankedLayout& layout, int number) {
        {number, sizes.tp, sizes.cp, sizes.pp, sizes.vpp, sizes.ep, sizes.etp.value_or(1)}) {
     row.push_back(std::to_string(value));
   }
-  row.insert(row.end(),
-             {sizes.order == plan::kPipelineLastOrder ? "dp-pp" : "pp-dp",
-              std::string(name_of(layout.job.recompute)), timing::format_gib(layout.memory.total()),
-              with_commas(recount_layout(cluster, layout).domains_used.front()),
-              fmt::format("{:.3f} s", to_seconds(layout.time.communication)),
-              fmt::format("{:.3f} s", to_seconds(layout.time.iteration))});
+  row.insert(
+      row.end(),
+      {sizes.order == plan::kPipelineLastOrder ? "dp-pp" : "pp-dp",
+       std::string(name_of(layout.job.recompute)), timing::format_gib(layout.memory.total()),
+       with_commas(recount_layout(cluster, layout).domains_used.front()),
+       fmt::format("{:.3f} s", to_seconds(report::exposed_in(layout.iteration(), layout.time))),
+       fmt::format("{:.3f} s", to_seconds(layout.iteration()))});
   return row;
 }
 

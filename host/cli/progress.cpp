@@ -47,20 +47,28 @@ void ProgressLine::draw(std::string_view text) {
   terminal_ << fmt::format("{}{}", kWipeLine, text) << std::flush;
 }
 
-Reply run_watched(int threads, Call call, const Console& console) {
-  warn(console, call.warnings);
-  Reply reply;
+void watch(SearchOptions& options, const Console& console, const std::function<bool()>& search) {
+  bool is_cancelled = false;
   {
     ProgressLine line(console.err);
-    SearchOptions& options = call.options.search;
     if (console.err_is_terminal) {
       options.on_progress = [&line](const Progress& progress) { line.show(progress); };
     }
     options.cancel = &InterruptGuard::flag();
+    is_cancelled = search();
+    options.on_progress = nullptr;
+  }
+  if (is_cancelled) console.err << "podfit: interrupted; this is the best so far\n";
+}
+
+Reply run_watched(int threads, Call call, const Console& console) {
+  warn(console, call.warnings);
+  Reply reply;
+  watch(call.options.search, console, [&] {
     Solver solver(threads);
     reply = run(solver, call);
-  }
-  if (reply.report()->cancelled) console.err << "podfit: interrupted; this is the best so far\n";
+    return reply.report()->cancelled;
+  });
   return reply;
 }
 

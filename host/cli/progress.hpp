@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <iosfwd>
 #include <string_view>
 
@@ -28,6 +29,10 @@ class ProgressLine {
   double next_seconds_ = 0.5;  ///< shorter work shows nothing
   bool drawn_ = false;
 };
+
+/// Runs `search`, which is to use `options`, as `run_watched` does. It returns whether it was
+/// cancelled.
+void watch(SearchOptions& options, const Console& console, const std::function<bool()>& search);
 
 /// Prints the call's warnings and runs it, with its progress on a terminal. While an
 /// `InterruptGuard` lives, Ctrl-C ends the search with its best so far.

@@ -58,7 +58,8 @@ OptionGroup report_options() {
   return {"Report", {{"report", "FILE", "Also draw the placement, as one HTML file"}}};
 }
 
-void ReportFile::write(const report::Evaluated& evaluated, const Call& call) const {
+void ReportFile::write(const report::Evaluated& evaluated, const Call& call,
+                       std::span<const CircuitSlot> slots) const {
   if (!file_) return;
   const Cluster& cluster = evaluated.cluster;
   const Job& job = call.jobs.front().settled->job;
@@ -69,6 +70,7 @@ void ReportFile::write(const report::Evaluated& evaluated, const Call& call) con
       .lower_bound = cost_if_any([&] { return lower_bound(cluster, job); })};
   if (const auto* model = std::get_if<ModelJob>(&evaluated.job.job)) details.model = *model;
   if (evaluated.time) details.time_model = evaluated.time->model;
+  details.slots.assign(slots.begin(), slots.end());
   write_file(*file_, html_report(cluster, job, evaluated.placement, details));
 }
 

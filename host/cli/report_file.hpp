@@ -2,9 +2,11 @@
 
 #include <filesystem>
 #include <optional>
+#include <span>
 
 #include "cli/command.hpp"
 #include "podfit/call.hpp"
+#include "podfit/circuits.hpp"
 #include "report/results.hpp"
 
 namespace podfit::detail::cli {
@@ -20,7 +22,8 @@ class ReportFile {
   explicit ReportFile(const Arguments& arguments) : file_(report_path(arguments)) {}
 
   /// Does nothing without `--report`.
-  void write(const report::Evaluated& evaluated, const Call& call) const;
+  void write(const report::Evaluated& evaluated, const Call& call,
+             std::span<const CircuitSlot> slots = {}) const;
 
  private:
   std::optional<std::filesystem::path> file_;

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "podfit/files.hpp"
+#include "report/circuits.hpp"
 #include "report/results.hpp"
 
 // Results for people.
@@ -13,6 +14,8 @@ namespace podfit::detail::cli {
 [[nodiscard]] std::string to_table(const report::JointlyPlaced& placed);
 [[nodiscard]] std::string to_table(const report::Solved& solved);
 [[nodiscard]] std::string to_table(const report::Repaired& repaired);
+[[nodiscard]] std::string to_table(const report::Scheduled& scheduled);
+[[nodiscard]] std::string to_table(const report::Designed& designed);
 
 /// The added cost and the moves, with which the table ends.
 [[nodiscard]] std::string moves_text(const report::Repaired& repaired);
@@ -29,5 +32,9 @@ namespace podfit::detail::cli {
 
 /// A table of the kinds, and lines for the iteration, the busiest uplink and the hardware.
 [[nodiscard]] std::string estimate_text(const Cluster& cluster, const report::Estimated& estimated);
+
+/// A table of the slots, and lines for their times.
+[[nodiscard]] std::string schedule_text(const report::Scheduled& scheduled);
+[[nodiscard]] std::string baselines_line(const CircuitResult& result);
 
 }  // namespace podfit::detail::cli

@@ -6,6 +6,8 @@
 #include <algorithm>
 
 #include "cli/table.hpp"
+#include "core/sequences.hpp"
+#include "core/text.hpp"
 #include "report/words.hpp"
 
 namespace podfit::detail::cli {
@@ -61,6 +63,39 @@ std::string estimate_text(const Cluster& cluster, const report::Estimated& estim
                                    " is exposed communication"}) +
          uplink_line(cluster, estimate) + hardware_line(estimated.model.hardware) +
          device_line(estimated.model.schedule);
+}
+
+std::string schedule_text(const report::Scheduled& scheduled) {
+  const auto& [evaluated, slots, times] = scheduled;
+  const auto seconds_text = [](double seconds) { return fmt::format("{:.4f} s", seconds); };
+  std::vector<Row> rows = {{"Slot", "From", "Lasts", "Circuits", "Pairs of Pods"}};
+  for (double start = 0; const CircuitSlot& slot : slots) {
+    rows.push_back({std::to_string(rows.size()), seconds_text(start),
+                    slots.size() == 1 ? "always" : seconds_text(slot.seconds),
+                    with_commas(sum_of(slot.circuits, &Circuits::count)),
+                    with_commas(std::ssize(slot.circuits))});
+    start += slot.seconds;
+  }
+  const auto& [model, on_switch] = evaluated.time.value();
+  const Optics& optics = evaluated.cluster.pods().front().optics.value();
+  return format_table(std::move(rows)) + '\n' +
+         labelled("Simulated", {duration_text(times.iteration) + " an iteration",
+                                duration_text(times.late) + " with compute 5% late",
+                                duration_text(on_switch.iteration) + " on a packet switch"}) +
+         labelled("Bound", {duration_text(times.least), "for these nodes under any schedule"}) +
+         labelled("Hardware", {"assumed to be " + model.hardware.name,
+                               fmt::format("{} GB/s ports", optics.port_rate),
+                               fmt::format("{} ms to reconfigure", optics.reconfigure_ms)}) +
+         device_line(model.schedule);
+}
+
+std::string baselines_line(const CircuitResult& result) {
+  std::vector<std::string> items;
+  for (const std::optional<Nanoseconds>& time : result.baselines) {
+    items.push_back(fmt::format("{} {}", kCircuitBaselineNames[items.size()],
+                                time ? duration_text(*time) : "has no path"));
+  }
+  return labelled("Baselines", items);
 }
 
 }  // namespace podfit::detail::cli

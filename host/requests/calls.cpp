@@ -121,6 +121,8 @@ Call repair_call(const Cluster& cluster, const SharedJob& job, StoredPlacement s
   call.given.failed = std::move(failed);
   call.given.max_moves = max_moves;
   recall_repair(cluster, call);
+  if (cluster.is_optical())
+    call.warnings.emplace_back("a repair drops any slots; 'podfit circuits' designs new ones");
   return call;
 }
 

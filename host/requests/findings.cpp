@@ -7,6 +7,7 @@
 #include <future>
 
 #include "core/text.hpp"
+#include "core/with_context.hpp"
 #include "formats/json_literal.hpp"
 #include "podfit/bound.hpp"
 #include "requests/json_options.hpp"
@@ -41,6 +42,16 @@ report::Evaluated described(const Call& call, const Placement& placement, Evalua
   evaluated.evaluation = std::move(evaluation);
   evaluated.time = estimated(call, placement, job);
   return evaluated;
+}
+
+/// An estimate gives such a Pod a trickle, so that a search can tell bad from worse.
+void refuse_portless_pods(const Cluster& cluster, const TimeEstimate& estimate) {
+  for (const UplinkLoad& uplink : estimate.uplinks) {
+    const Pod& pod = cluster.pods()[uplink.first_pod];
+    if (!pod.optics || pod.optics->ports > 0) continue;
+    throw InputError(
+        fmt::format("Pod {} has no ports, so its transfers have no path", quote(pod.name)));
+  }
 }
 
 /// On a thread of its own if one is spare, and the job large enough to gain. Otherwise, or if no
@@ -94,7 +105,10 @@ report::Evaluated evaluated_of(const Call& call, const Reply& reply) {
   const Placement& placement = *reply.placement();
   const auto* counted = std::get_if<CountedPlacement>(&reply);
   if (counted != nullptr && counted->evaluation) {
-    return described(call, placement, *counted->evaluation);
+    report::Evaluated evaluated = described(call, placement, *counted->evaluation);
+    with_context(call.source,
+                 [&] { refuse_portless_pods(*call.cluster, evaluated.time.value().estimate); });
+    return evaluated;
   }
   return described(call, placement,
                    verify(*call.cluster, call.jobs.front().settled->job, placement, reply.cost()));
@@ -155,6 +169,10 @@ std::string json_with_warnings(const Call& call, const Reply& reply,
                                std::vector<std::string> warnings) {
   std::string json = plain_json(call, reply);
   warnings.insert(warnings.end(), call.warnings.begin(), call.warnings.end());
+  if (call.kind == CallKind::kEvaluate && call.cluster->is_optical()) {
+    warnings.emplace_back(
+        "the ports are timed as one packet switch's; the command 'podfit evaluate' times slots");
+  }
   if (warnings.empty()) return json;
   for (std::string& warning : warnings)
     warning = formats::json_literal(printable(in_keys(warning)));

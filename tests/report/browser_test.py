@@ -47,9 +47,9 @@ class ReportTest(unittest.TestCase):
         cls.browser = Browser(cls.folder / "profile")
         cls.addClassCleanup(cls.browser.close)
 
-    def show(self, cluster, job, **window):
+    def show(self, cluster, job, verb="place", **window):
         """Places a job, opens its report and returns the result. An input is a path or a dict."""
-        command = [os.environ["PODFIT"], "place", "--effort", "fast", "--format", "json"]
+        command = [os.environ["PODFIT"], verb, "--effort", "fast", "--format", "json"]
         for option, given in {"cluster": cluster, "job": job}.items():
             path = self.folder / f"{option}.json"
             path.write_text(given.read_text() if isinstance(given, Path) else json.dumps(given))
@@ -68,6 +68,20 @@ class ReportTest(unittest.TestCase):
         self.browser.evaluate(USE_EVERY_CONTROL)
         self.assertEqual(self.browser.errors, [])
         self.assertEqual(self.browser.requests, [self.page.as_uri()])
+
+    def test_circuits_are_drawn_in_place_of_the_timeline(self):
+        cluster = {
+            "devices_per_node": 1,
+            "optical": {"ports": 2, "port_rate": 50, "reconfigure_ms": 1},
+            "pods": [{"name": name, "nodes": f"n{at}"} for at, name in enumerate(ODD_NAMES)],
+        }
+        ring = {"name": "dp", "pattern": "ring", "size": 6, "stride": 1, "bytes": 45 * 10**9}
+        result = self.show(cluster, {"ranks": 6, "traffic": [ring]}, "circuits")
+        self.assertIn(
+            f"Simulated: {result['iteration_seconds']:.2f} s", self.text("#circuits-note")
+        )
+        self.assertEqual(self.text("#slots").strip(), "6 circuits")
+        self.assertTrue(self.browser.evaluate("byId('timeline-section').hidden"))
 
     def test_a_model_shows_its_costs_stages_and_replicas(self):
         result = self.show(DATA / "clusters/half-occupied.json", DATA / "jobs/deepseek-v3.json")

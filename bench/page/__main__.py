@@ -24,12 +24,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, required=True)
     parser.add_argument("--older", type=Path, help="a podfit to compare the phases with")
+    parser.add_argument(
+        "--circuit-seconds", type=float, default=Bench.circuit_seconds, help="for an optical case"
+    )
     parser.add_argument("--write", action="store_true")
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)} (default: all)")
     arguments = parser.parse_args()
     if unknown := set(arguments.parts) - set(PARTS):
         parser.error(f"no part is named {min(unknown)}; the parts are {', '.join(PARTS)}")
-    bench = Bench(arguments.build, arguments.older)
+    bench = Bench(arguments.build, arguments.older, arguments.circuit_seconds)
     for name in arguments.parts or PARTS:
         text = PARTS[name](bench)
         print(text, end="\n\n", flush=True)

@@ -6,6 +6,7 @@ from itertools import pairwise
 from math import inf
 from statistics import fmean, geometric_mean
 
+from page.circuits import circuits
 from page.communication import communication
 from page.markdown import against, table
 from page.objectives import objectives
@@ -254,6 +255,7 @@ PARTS: dict[str, Callable[[Bench], str]] = {
     "baselines": baselines,
     "communication": communication,
     "objectives": objectives,
+    "circuits": circuits,
     "exact": exact,
     "scaling": scaling,
     "phases": phases,

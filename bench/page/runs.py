@@ -35,6 +35,7 @@ class Results:
 class Bench:
     build: Path
     older: Path | None = None
+    circuit_seconds: float = 20
 
     @property
     def suite(self) -> Path | None:

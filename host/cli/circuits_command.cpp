@@ -39,10 +39,10 @@ Call circuits_call(const Arguments& arguments, const Console& console) {
 void run_circuits(const Arguments& arguments, const Console& console) {
   const Output<report::Designed> output(arguments);
   const ReportFile report(arguments);
-  CircuitRequest request{
-      .max_slots = arguments.count("max-slots", 1, limits::kSlots).value_or(limits::kSlots),
-      .baseline = arguments.choice<std::optional<CircuitBaseline>>("policy", kCircuitPolicies)
-                      .value_or(std::nullopt)};
+  CircuitRequest request;
+  request.max_slots = arguments.count("max-slots", 1, limits::kSlots).value_or(limits::kSlots);
+  request.baseline = arguments.choice<std::optional<CircuitBaseline>>("policy", kCircuitPolicies)
+                         .value_or(std::nullopt);
   const int threads = read_threads(arguments);
   const Call call = circuits_call(arguments, console);
   warn(console, call.warnings);

@@ -85,6 +85,11 @@ TEST_F(CircuitsCommand, AnInvalidScheduleIsBadInput) {
   expect_refusal(evaluating("[]"), "given.json: slots: must have from 1 to 64 slots");
 }
 
+TEST_F(CircuitsCommand, RefusesBadOptions) {
+  expect_refusal(fmt::format("circuits{} --policy kueue", kTriangle), "--policy");
+  expect_refusal(fmt::format("circuits{} --max-slots 65", kTriangle), "--max-slots");
+}
+
 TEST_F(CircuitsCommand, NeedsEnoughPorts) {
   write_triangle(1);
   expect_refusal(fmt::format("circuits{}", kTriangle), "too few ports", 3);
@@ -142,8 +147,9 @@ TEST_F(CircuitsCommand, PlanRanksByTheTimeOfEachLayoutsSlots) {
   }
 }
 
-TEST_F(CircuitsCommand, ANativeFileKeepsThePorts) {
-  write_file("copy.json", to_native_file(read_cluster("data/clusters/optical.json")));
+TEST_F(CircuitsCommand, AChangedAndWrittenClusterKeepsItsPorts) {
+  output_of(
+      "inspect --cluster data/clusters/optical.json --busy p0-n1 --format cluster --out copy.json");
   const Cluster copy = read_cluster("copy.json");
   EXPECT_EQ(copy.pods()[0].optics.value().ports, 4);
   EXPECT_EQ(copy.pods()[4].optics.value().ports, 6);

@@ -256,6 +256,10 @@ class Assembly {
       if (is_new) pods.push_back({path.front(), {path.begin() + 1, path.end()}, host.fabric});
       pods[entry->second].nodes.push_back(node_of(host, std::move(traits)));
     }
+    for (Pod& pod : pods) {
+      const auto found = listing_.optics.find({pod.fabric, pod.name});
+      if (found != listing_.optics.end()) pod.optics = found->second;
+    }
     return pods;
   }
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "formats/clusters/usage.hpp"
@@ -40,6 +41,7 @@ struct Listing {
   std::map<std::string, HostResources> room;  ///< by node
   /// How to tell podfit what is in use. Empty if the file itself does.
   std::string state_advice;
+  std::map<std::pair<std::string, std::string>, Optics> optics = {};  ///< by fabric and Pod
 };
 
 struct NodeState {

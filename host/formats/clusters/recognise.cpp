@@ -142,6 +142,7 @@ Listing listing_of(const Cluster& cluster) {
   for (const Tier& tier : cluster.tiers()) listing.levels.push_back(tier.name);
   HostlistTally tally;  // Each node gets a copy of its path, which a native file gives once.
   for (const Pod& pod : cluster.pods()) {
+    if (pod.optics) listing.optics[{pod.fabric, pod.name}] = *pod.optics;
     std::vector<std::string> path = pod.parents;
     path.insert(path.begin(), pod.name);
     const std::int64_t bytes = kBytesPerHost + bytes_of_names(path) + std::ssize(pod.fabric);

@@ -51,6 +51,12 @@ std::string job_line(const JobSpec& spec) {
     if (job->precision != Precision::kBf16) items.emplace_back(name_of(job->precision));
     return labelled("Job", items);
   }
+  const auto role_text = [](const RoleRanks& role) {
+    const std::string each = counted(role.ranks / role.replicas, "rank");
+    return fmt::format("{} of {}", printable(role.name),
+                       role.replicas > 1 ? fmt::format("{} x {}", role.replicas, each) : each);
+  };
+  if (spec.roles) return labelled("Roles", transformed(std::get<Job>(spec.job).roles, role_text));
   return labelled("Job", {counted(std::get<Job>(spec.job).ranks, "rank") + " with stated traffic"});
 }
 

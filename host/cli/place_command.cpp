@@ -22,6 +22,7 @@ void place_one(const Arguments& arguments, const Console& console) {
   const int threads = read_threads(arguments);
   const Survey survey = load_cluster(arguments, console, {.needs = output.needs()});
   const SharedJob job(load_job(arguments.text("job"), arguments, console));
+  output.check_role(job.spec());
   Call call = place_call(cluster_of(survey), job, options);
   if (const auto file = arguments.text("start")) {
     call.options.search.start =
@@ -47,7 +48,7 @@ void place_one(const Arguments& arguments, const Console& console) {
 }
 
 void place_several(const Arguments& arguments, const Console& console) {
-  for (const std::string_view option : {"report", "start"}) {
+  for (const std::string_view option : {"report", "start", "role", "replica"}) {
     if (arguments.text(option)) throw InputError(fmt::format("--{} is for one job alone", option));
   }
   const Output<report::JointlyPlaced> output(arguments);

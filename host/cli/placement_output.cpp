@@ -1,13 +1,17 @@
 #include "cli/placement_output.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <system_error>
 
 #include "cli/inputs.hpp"
+#include "core/sequences.hpp"
 #include "core/text.hpp"
 #include "formats/text_file.hpp"
 #include "podfit/error.hpp"
+#include "podfit/limits.hpp"
 
 namespace podfit::detail::cli {
 namespace {
@@ -62,7 +66,9 @@ OptionGroup placement_output_options() {
   return output_options()
       .reworded("format", std::string(kFormatHelp))
       .with(
-          {{"image", "NAME", "For kubernetes: the container image"},
+          {{"role", "NAME", "For a job with roles: the one to launch"},
+           {"replica", "N", "Launch only this replica of the role, from 0"},
+           {"image", "NAME", "For kubernetes: the container image"},
            {"command", "LINE", "For kubernetes: what each pod runs, such as 'torchrun train.py'"},
            {"job-name", "NAME", "For kubernetes: the name of the service and the pods (podfit)"},
            {"pod-template", "FILE", "For kubernetes: your own pod, in YAML or JSON, to start from"},
@@ -82,13 +88,37 @@ std::optional<LaunchOutput> LaunchOutput::if_chosen(const Arguments& arguments) 
         fmt::format("--{} is for --format kubernetes{}", option,
                     option == "command" ? "; a script takes its command as arguments" : ""));
   }
+  if (arguments.text("replica") && !arguments.text("role"))
+    throw InputError("--replica needs --role");
+  if (!form && arguments.text("role")) {
+    throw InputError("--role is for a launch, such as --format slurm; the JSON lists every role");
+  }
   if (!form) return std::nullopt;
   return LaunchOutput(*form, arguments);
 }
 
 LaunchOutput::LaunchOutput(LaunchForm form, const Arguments& arguments)
-    : form_(form), options_(launch_options(arguments)), file_(output_file(arguments)) {
+    : form_(form),
+      options_(launch_options(arguments)),
+      file_(output_file(arguments)),
+      role_(arguments.text("role")),
+      replica_(arguments.count("replica", 0, limits::kRanks)) {
   check_launch_options(form_, options_);
+}
+
+const RoleRanks* LaunchOutput::chosen_role(const JobSpec& job) const {
+  if (!job.roles) {
+    if (role_) throw InputError("--role: the job has no roles");
+    return nullptr;
+  }
+  const std::vector<RoleRanks>& roles = std::get<Job>(job.job).roles;
+  const auto names = transformed(roles, [](const RoleRanks& role) { return quote(role.name); });
+  const auto found = std::ranges::find(roles, role_.value_or(""), &RoleRanks::name);
+  if (found != roles.end()) return &*found;
+  throw InputError(fmt::format(
+      "{}; the job's roles are {}",
+      role_ ? "--role: there is no role " + quote(*role_) : "a launch needs --role NAME",
+      fmt::join(names, ", ")));
 }
 
 std::optional<HostNeeds> LaunchOutput::needs() const {
@@ -97,6 +127,7 @@ std::optional<HostNeeds> LaunchOutput::needs() const {
 
 bool LaunchOutput::needs_order() const {
   using enum LaunchForm;
+  if (role_) return false;  // Each role's launch must find the same placement.
   return form_ == kTorchrun || form_ == kDeepSpeed || form_ == kDeepSpeedHostFile ||
          form_ == kRankTable;
 }
@@ -111,7 +142,11 @@ void LaunchOutput::deliver(const report::Evaluated& evaluated, const Survey& sur
   options.partition = std::move(remembered.partition);
   options.tolerations = std::move(remembered.tolerations);
   const int ranks = evaluated.ranks();
-  const Launch launch = make_launch(form_, evaluated.cluster, evaluated.placement, ranks, options);
+  const RoleRanks* role = chosen_role(evaluated.job);
+  const Launch launch =
+      role != nullptr ? make_role_launch(form_, evaluated.cluster, evaluated.placement, ranks,
+                                         *role, replica_, options)
+                      : make_launch(form_, evaluated.cluster, evaluated.placement, ranks, options);
 
   if (file_) write_file(*file_, launch.text);
   if (file_ && launch.is_script()) make_executable(*file_);

@@ -23,6 +23,9 @@ class LaunchOutput {
   /// Whether the form may refuse a node whose ranks are not consecutive.
   [[nodiscard]] bool needs_order() const;
 
+  /// Null for a job without roles. Throws InputError unless `--role` suits the job.
+  [[nodiscard]] const RoleRanks* chosen_role(const JobSpec& job) const;
+
   /// The form alone goes to standard output. Warnings and a summary go to standard error.
   void deliver(const report::Evaluated& evaluated, const Survey& survey,
                const Console& console) const;
@@ -33,6 +36,8 @@ class LaunchOutput {
   LaunchForm form_;
   LaunchOptions options_;
   std::optional<std::filesystem::path> file_;
+  std::optional<std::string> role_;
+  std::optional<int> replica_;
 };
 
 /// `Output` for a result that holds a placement, which can also be written as a launch.
@@ -47,6 +52,11 @@ class PlacementOutput {
   [[nodiscard]] bool is_launch() const { return launch_.has_value(); }
   [[nodiscard]] std::optional<HostNeeds> needs() const {
     return launch_ ? launch_->needs() : std::nullopt;
+  }
+
+  /// So that no long search comes to nothing.
+  void check_role(const JobSpec& job) const {
+    if (launch_) static_cast<void>(launch_->chosen_role(job));
   }
 
   void deliver(const Result& result, const report::Evaluated& evaluated, const Survey& survey,

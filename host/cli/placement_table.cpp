@@ -209,6 +209,7 @@ std::string to_table(const report::Evaluated& evaluated) {
 
 std::string to_table(const report::Placed& placed) {
   return overview(placed.evaluated) + bound_line(placed) + best_fit_line(placed) +
+         (placed.in_turn_cost ? labelled("In turn", {with_commas(*placed.in_turn_cost)}) : "") +
          trade_line(placed) + search_line(placed.options, placed.report) +
          backend_line(placed.report) + nodes_line(placed.evaluated) +
          assumed_lines(placed.evaluated.job);

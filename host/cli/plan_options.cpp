@@ -63,7 +63,8 @@ std::optional<JobSpec> load_job_to_plan(const Arguments& arguments, const Consol
   JobSpec spec = load_job(file, arguments, console, kChosenKeys);
   auto* job = std::get_if<ModelJob>(&spec.job);
   if (job == nullptr)
-    throw InputError(spec.source + ": states its traffic, but 'plan' needs a model");
+    throw InputError(fmt::format("{}: {}, but 'plan' needs a model", spec.source,
+                                 spec.roles ? "has roles" : "states its traffic"));
   const ModelJob usual;
   for (const auto& [key, is_set] : {std::pair("replicas", job->replicas != usual.replicas),
                                     {"element_bytes", job->element_bytes != usual.element_bytes},

@@ -19,9 +19,10 @@
 namespace podfit::detail::cli {
 namespace {
 
-Evaluation recount_layout(const Cluster& cluster, const RankedLayout& layout) {
-  return requests::verify(cluster, derive_job(layout.job, layout.job.ranks_per_node),
-                          layout.placement, layout.cost);
+Evaluation recount_layout(const PlannedLayouts& planned, const RankedLayout& layout) {
+  Job job = derive_job(layout.job, layout.job.ranks_per_node);
+  if (planned.options.network().aggregation) job = aggregated(std::move(job));
+  return requests::verify(planned.cluster, job, layout.placement, layout.cost);
 }
 
 report::Json keys_of(const PlannedLayouts& planned, ModelJob job) {
@@ -59,7 +60,7 @@ report::Json placement_file_of(const PlannedLayouts& planned, const RankedLayout
       {planned.cluster,
        spec,
        layout.placement,
-       recount_layout(planned.cluster, layout),
+       recount_layout(planned, layout),
        report::Estimated{{planned.options.network(), layout.schedule}, layout.time},
        {planned.options.search.rules}});
 }
@@ -128,7 +129,7 @@ std::string layout_details(const PlannedLayouts& planned, const RankedLayout& la
   return text + nodes_line(planned.cluster, layout.placement);
 }
 
-Row layout_row(const Cluster& cluster, const RankedLayout& layout, int number) {
+Row layout_row(const PlannedLayouts& planned, const RankedLayout& layout, int number) {
   const Parallel& sizes = layout.job.parallel;
   Row row;
   for (const int value :
@@ -138,7 +139,7 @@ Row layout_row(const Cluster& cluster, const RankedLayout& layout, int number) {
   row.insert(row.end(),
              {sizes.order == plan::kPipelineLastOrder ? "dp-pp" : "pp-dp",
               std::string(name_of(layout.job.recompute)), timing::format_gib(layout.memory.total()),
-              with_commas(recount_layout(cluster, layout).domains_used.front()),
+              with_commas(recount_layout(planned, layout).domains_used.front()),
               fmt::format("{:.3f} s", to_seconds(layout.time.communication)),
               fmt::format("{:.3f} s", to_seconds(layout.time.iteration))});
   return row;
@@ -154,7 +155,7 @@ std::string to_table(const PlannedLayouts& planned) {
   std::string details;
   for (const RankedLayout& layout : ranking.best) {
     const int number = static_cast<int>(rows.size());
-    rows.push_back(layout_row(cluster, layout, number));
+    rows.push_back(layout_row(planned, layout, number));
     details +=
         '\n' +
         labelled(fmt::format("Layout {}", number), {plan::layout_name(layout.job.parallel)}) +

@@ -35,6 +35,7 @@ void run_repair(const Arguments& arguments, const Console& console) {
   const auto names = failed ? failed->node_names() : std::vector<std::string>();
   const int max_moves = arguments.count("max-moves", 0, limits::kRanks).value_or(0);
   const RunningJob running = load_running_job(arguments, console, output.needs());
+  output.check_role(running.job.spec());
   Call call =
       repair_call(running.survey.cluster, running.job, running.stored, names, max_moves, options);
 

@@ -169,12 +169,15 @@ submit::Submission read_submission(const Arguments& arguments, const Console& co
   read_flags(arguments, requests::cluster_rows(cluster));
   CallOptions options = read_call_flags(arguments);
   options.search.cancel = &SessionSignals::is_raised;
-  return {load_job(arguments.text("job"), arguments, console),
-          std::move(options),
-          std::move(cluster),
-          submit::BatchScript(arguments.texts(kPassedOn)),
-          ordering_of(arguments),
-          read_patience(arguments)};
+  JobSpec job = load_job(arguments.text("job"), arguments, console);
+  if (job.roles) {
+    throw InputError(job.source +
+                     ": has roles, but 'submit' starts one program; place it, then launch each "
+                     "role with --role NAME --format slurm");
+  }
+  return {std::move(job),         std::move(options),
+          std::move(cluster),     submit::BatchScript(arguments.texts(kPassedOn)),
+          ordering_of(arguments), read_patience(arguments)};
 }
 
 void run_submit(const Arguments& arguments, const Console& console) {

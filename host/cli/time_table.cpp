@@ -45,7 +45,8 @@ std::string hardware_line(const Hardware& hardware) {
                                            hardware.scale_up_spans_pod ? "Pod" : "node"),
                                fmt::format("{} GB/s NICs", hardware.scale_out_rate),
                                fmt::format("uplinks at {}:1",
-                                           fmt::join(hardware.oversubscription, ":1 then "))});
+                                           fmt::join(hardware.oversubscription, ":1 then ")) +
+                                   (hardware.aggregation ? " with aggregation" : "")});
 }
 
 std::string estimate_text(const Cluster& cluster, const report::Estimated& estimated) {

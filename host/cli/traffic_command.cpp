@@ -138,7 +138,11 @@ void run_summary(const Arguments& arguments, const Console& console) {
     summary.kinds = bytes_per_rank(job, job.ranks_per_node);
     if (arguments.is_on("groups")) summary.groups = rank_groups(job);
   };
-  with_context(spec.source, [&] { std::visit(summarise, spec.job); });
+  if (spec.roles) {
+    summarise(spec.to_job());
+  } else {
+    with_context(spec.source, [&] { std::visit(summarise, spec.job); });
+  }
   output.deliver(summary, console.out);
 }
 

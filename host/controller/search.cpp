@@ -45,6 +45,7 @@ CallOptions options_of(const Question& question, const SearchSettings& settings)
 
 JobSpec spec_of(const Question& question, const Survey& survey) {
   JobSpec spec = formats::read_job_spec(formats::JsonDocument(question.job, kJobAnnotation).root());
+  if (spec.roles) throw InputError("the job has roles, but a Job's pods all run one program");
   if (question.devices_per_pod == 0)
     throw InputError("the pods must request devices, as " + quote(survey.resource));
   spec.assume_ranks_per_node(question.devices_per_pod);

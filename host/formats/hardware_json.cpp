@@ -38,8 +38,12 @@ Hardware read_hardware(const std::filesystem::path& path) {
 Hardware formats::read_hardware(const JsonValue& root, std::string_view default_name) {
   if (root.is_string()) return read_preset(root);
   check_version(root);
-  std::vector<std::string_view> keys = {
-      "version", "name", "preset", timing::kOversubscriptionKey.name, timing::kScaleUpDomainKey};
+  std::vector<std::string_view> keys = {"version",
+                                        "name",
+                                        "preset",
+                                        timing::kOversubscriptionKey.name,
+                                        timing::kScaleUpDomainKey,
+                                        timing::kAggregationKey};
   for (const timing::HardwareKey& key : timing::kHardwareKeys) keys.push_back(key.name);
   root.allow_keys(keys);
 
@@ -56,6 +60,7 @@ Hardware formats::read_hardware(const JsonValue& root, std::string_view default_
   if (const auto domain = root.find(timing::kScaleUpDomainKey)) {
     hardware.scale_up_spans_pod = domain->one_of(timing::kScaleUpDomains) == 1;
   }
+  if (const auto adds = root.find(timing::kAggregationKey)) hardware.aggregation = adds->boolean();
   return hardware;
 }
 

@@ -20,6 +20,7 @@ namespace podfit::detail::formats {
     object[key.name] = hardware.*key.member;
   object[timing::kScaleUpDomainKey] = timing::kScaleUpDomains[hardware.scale_up_spans_pod ? 1 : 0];
   object[timing::kOversubscriptionKey.name] = hardware.oversubscription;
+  if (hardware.aggregation) object[timing::kAggregationKey] = true;
   return object;
 }
 

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 #include <variant>
 
@@ -11,6 +12,7 @@
 #include "formats/metis_file.hpp"
 #include "formats/model_config.hpp"
 #include "formats/native.hpp"
+#include "formats/role_file.hpp"
 #include "formats/stated_traffic.hpp"
 #include "formats/text_file.hpp"
 #include "podfit/files.hpp"
@@ -31,8 +33,8 @@ Model preset_named(const std::string& name) {
 class JobSources {
  public:
   JobSources(const JobFlags& flags, std::optional<JsonValue> root,
-             std::optional<std::filesystem::path> folder)
-      : flags_(flags), root_(root), folder_(std::move(folder)) {}
+             std::optional<std::filesystem::path> folder, bool is_role = false)
+      : flags_(flags), root_(root), folder_(std::move(folder)), is_role_(is_role) {}
 
   /// Leaves `member` alone if the key is not given.
   template <typename Member>
@@ -65,7 +67,8 @@ class JobSources {
     if (gives(key)) return;
     const std::string flag = "--" + flag_name(key.name);
     if (!root_) throw InputError(fmt::format("the job needs {}, or a file: --job FILE", flag));
-    std::string advice = folder_ ? "; add it, or pass " + flag : "";  // Only a file meets flags.
+    const bool meets_flags = folder_ && !is_role_;
+    std::string advice = meets_flags ? "; add it, or pass " + flag : "";
     if (key.name == kModelKey.name) advice = ", and there is no 'traffic' either";
     root_->fail(fmt::format("the key '{}' is missing{}", key.name, advice));
   }
@@ -79,6 +82,7 @@ class JobSources {
   const JobFlags& flags_;
   std::optional<JsonValue> root_;
   std::optional<std::filesystem::path> folder_;  // unset if no file may be opened
+  bool is_role_;
 };
 
 Job read_stated_job(const JobSources& sources, const JsonValue& root) {
@@ -106,6 +110,72 @@ ModelJob read_model_job(const JobSources& sources) {
   return job;
 }
 
+ServingJob read_serving_job(const JobSources& sources, const JsonValue& root) {
+  constexpr std::string_view kServingKeys[] = {"model", "ranks", "ranks_per_node", "tp", "pp", "ep",
+                                               "etp",   "order", "dispatch_bytes"};
+  ModelJob keys;
+  for_each_job_key(keys, [&](const JobKey& key, auto& member) {
+    if (std::ranges::count(kServingKeys, key.name) > 0) {
+      if (key.required) sources.require(key);
+      sources.read(key, member);
+    } else if (sources.gives(key)) {
+      root.fail(fmt::format("has 'tokens', so it serves, and '{}' has no meaning", key.name));
+    }
+  });
+  return {.model = std::move(keys.model),
+          .ranks = keys.ranks,
+          .parallel = std::move(keys.parallel),
+          .tokens = root.at("tokens").integer(0, kMaxCost),
+          .dispatch_bytes = keys.dispatch_bytes};
+}
+
+/// The roles have one `task_size`, which any of them may give while it is 0.
+ReplicaJob read_replica_job(const JsonValue& root,
+                            const std::optional<std::filesystem::path>& folder, int& task_size) {
+  check_version(root);
+  allow_job_keys(root, {"version", "traffic", "steps", "tokens"}, job_keys());
+  const JobFlags none;
+  const JobSources sources(none, root, folder, /*is_role=*/true);
+  int own_size = task_size;
+  sources.read(kRanksPerNodeKey, own_size);
+  if (task_size != 0 && own_size != task_size) {
+    root.fail(fmt::format("ranks_per_node is {}, but all roles have one task size, which is {}",
+                          own_size, task_size));
+  }
+  task_size = own_size;
+
+  ReplicaJob job;
+  if (root.find("traffic")) {
+    if (root.find("tokens")) root.fail("cannot have both 'traffic' and 'tokens'");
+    job = read_stated_job(sources, root);
+  } else if (root.find("steps")) {
+    root.fail("has 'steps', so it must state its 'traffic'");
+  } else if (root.find("tokens")) {
+    job = read_serving_job(sources, root);
+  } else {
+    job = read_model_job(sources);
+  }
+  root.with_context([&] { std::visit([](const auto& one) { validate(one); }, job); });
+  return job;
+}
+
+JobSpec read_role_spec(const JsonValue& root, const JobFlags& flags,
+                       const std::optional<std::filesystem::path>& folder, std::string source) {
+  check_version(root);
+  root.allow_keys({"version", "ranks_per_node", "roles", "links"});
+  for (const auto& [name, value] : flags) {
+    if (name == kRanksPerNodeKey.name) continue;
+    root.fail(
+        fmt::format("has roles, so --{} has no meaning; set it in a role's job", flag_name(name)));
+  }
+  int task_size = 0;
+  JobSources(flags, root, folder).read(kRanksPerNodeKey, task_size);
+  auto roles = std::make_shared<RoleJob>(read_roles(
+      root, [&](const JsonValue& job) { return read_replica_job(job, folder, task_size); }));
+  Job laid = with_context(source, [&] { return lay_out_roles(*roles, task_size); });
+  return {.job = std::move(laid), .source = std::move(source), .roles = std::move(roles)};
+}
+
 /// `ranks_per_node` is left for `JobSpec::assume_ranks_per_node`, as it depends on the cluster.
 std::vector<Assumption> assumed_keys(const JobSources& sources, ModelJob job) {
   job.layers_per_chunk = chunk_layers(job);
@@ -123,8 +193,10 @@ std::filesystem::path folder_of(const std::filesystem::path& file) {
 
 JobSpec read_spec(const std::optional<JsonValue>& root, const JobFlags& flags,
                   std::optional<std::filesystem::path> folder, std::string source) {
+  if (root && root->find("roles")) return read_role_spec(*root, flags, folder, std::move(source));
   if (root) {
     check_version(*root);
+    if (root->find("tokens")) root->fail("has 'tokens', so it must be the job of one of 'roles'");
     allow_job_keys(*root, {"version", "traffic", "steps"}, job_keys());
   }
   JobSpec spec{.source = std::move(source)};
@@ -183,6 +255,7 @@ void JobSpec::assume_ranks_per_node(int ranks) {
 }
 
 Job JobSpec::to_job() const {
+  if (roles) return with_context(source, [&] { return compile_roles(*roles, ranks_per_node()); });
   if (const auto* stated = std::get_if<Job>(&job)) return *stated;
   return with_context(source,
                       [&] { return derive_job(std::get<ModelJob>(job), ranks_per_node()); });

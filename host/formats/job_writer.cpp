@@ -45,7 +45,8 @@ std::string shape_text(const Flows& flows) {
 
 std::string traffic_text(const Traffic& traffic) {
   return fmt::format(
-      R"({{"name": {}, {}}})", json_literal(traffic.name),
+      R"({{"name": {}, {}{}}})", json_literal(traffic.name),
+      traffic.reduction == Reduction::kNone ? "" : R"("reduce": true, )",
       std::visit([](const auto& shape) { return shape_text(shape); }, traffic.shape));
 }
 

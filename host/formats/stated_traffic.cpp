@@ -62,7 +62,7 @@ MeshGroups read_mesh(const JsonValue& entry) {
 std::vector<Traffic> read_stated_traffic(const JsonValue& list, int ranks) {
   std::vector<Traffic> all;
   for (const JsonValue& entry : list.elements()) {
-    entry.allow_keys({"name", "pattern", "size", "stride", "bytes", "groups", "edges"});
+    entry.allow_keys({"name", "pattern", "size", "stride", "bytes", "groups", "edges", "reduce"});
     Traffic& traffic = all.emplace_back();
     const auto name = entry.find("name");
     traffic.name = name ? read_name(*name) : "traffic";
@@ -72,6 +72,12 @@ std::vector<Traffic> read_stated_traffic(const JsonValue& list, int ranks) {
       traffic.shape = read_groups(entry, ranks);
     } else {
       traffic.shape = read_mesh(entry);
+    }
+    if (const auto reduce = entry.find("reduce"); reduce && reduce->boolean()) {
+      if (entry.find("edges") || read_pattern(entry) != Pattern::kRing) {
+        reduce->fail("is only for a ring");
+      }
+      traffic.reduction = Reduction::kAllReduce;
     }
   }
   return all;

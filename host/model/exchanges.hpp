@@ -64,6 +64,13 @@ struct Exchange {
   return job.dispatcher == Dispatcher::kHybridEp && kind == "ep";
 }
 
+/// How the job's exchanges of this kind and pattern sum gradients.
+[[nodiscard]] inline Reduction reduction_of(const ModelJob& job, std::string_view kind,
+                                            Pattern pattern) {
+  if (pattern != Pattern::kRing || (kind != "dp" && kind != "edp")) return Reduction::kNone;
+  return job.zero == 0 ? Reduction::kAllReduce : Reduction::kSharded;
+}
+
 /// All that the job sends, by kind in the order of reports. Checks the job and its total bytes.
 [[nodiscard]] std::vector<Exchange> list_exchanges(const ModelJob& job, int ranks_per_node);
 

@@ -88,15 +88,17 @@ Job derive_job(const ModelJob& job, int ranks_per_node) {
   Job derived{.ranks = job.ranks, .ranks_per_node = ranks_per_node};
   for (const Exchange& exchange : exchanges) {
     const std::string name(exchange.kind);
+    const Reduction reduction = reduction_of(job, name, exchange.pattern());
     if (const std::optional<MeshGroups> mesh = as_mesh(exchange)) {
-      derived.traffic.push_back({.name = name, .shape = *mesh});
+      derived.traffic.push_back({.name = name, .shape = *mesh, .reduction = reduction});
       continue;
     }
     for (auto& [bytes, groups] : groups_by_bytes(exchange, pp)) {
-      derived.traffic.push_back(
-          {.name = name,
-           .shape = ListedGroups{
-               .pattern = exchange.pattern(), .groups = std::move(groups), .bytes = bytes}});
+      derived.traffic.push_back({.name = name,
+                                 .shape = ListedGroups{.pattern = exchange.pattern(),
+                                                       .groups = std::move(groups),
+                                                       .bytes = bytes},
+                                 .reduction = reduction});
     }
   }
   for (Traffic& entry : derived.traffic) entry.stays_in_pod = stays_in_pod(job, entry.name);

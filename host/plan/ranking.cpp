@@ -196,7 +196,8 @@ class LayoutContest {
     jobs.reserve(batch.size());  // The requests point into it.
     for (const Entrant* entrant : batch) {
       const ModelJob& planned = entrant->layout.job;
-      const Job& job = jobs.emplace_back(derive_job(planned, planned.ranks_per_node));
+      Job& job = jobs.emplace_back(derive_job(planned, planned.ranks_per_node));
+      if (options_.network().aggregation) job = aggregated(std::move(job));
       requests.emplace_back(PlaceRequest{&cluster_, &job, search_for(job, options_.search)});
     }
     const std::vector<Answer> answers = solver_.run(requests);

@@ -123,6 +123,7 @@ std::uint64_t fingerprint(const Cluster& cluster, const Trace& trace, const Repl
                          hardware.scale_out_efficiency, hardware.scale_up_latency,
                          hardware.scale_out_latency, hardware.tier_latency,
                          hardware.scale_up_spans_pod, fmt::join(hardware.oversubscription, " ")));
+  if (hardware.aggregation) digest.add(std::string("aggregation"));
   for (const auto& [tenant, devices] : options.quotas) digest.add(tenant, devices);
   for (const Tier& tier : cluster.tiers()) digest.add(tier.cost);
   for (const Pod& pod : cluster.pods()) {

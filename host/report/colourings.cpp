@@ -48,6 +48,18 @@ Colouring kind_colouring(const Kind& kind, int ranks, int ranks_per_node) {
   return lists_groups ? listed_colouring(kind, ranks, ranks_per_node) : Colouring{};
 }
 
+Colouring role_colouring(const Job& job, int ranks_per_node) {
+  Colouring colouring{.size = static_cast<int>(job.roles.size())};
+  std::string names;
+  for (int number = 0; const RoleRanks& role : job.roles) {
+    colouring.by_task.resize((role.first_rank + role.ranks) / ranks_per_node, number);
+    names += (number == 0 ? "" : ", ") + std::to_string(number) + ' ' + printable(role.name);
+    ++number;
+  }
+  colouring.name = "Role (" + names + ')';
+  return colouring;
+}
+
 }  // namespace
 
 std::vector<Colouring> model_colourings(const ModelJob& job) {
@@ -71,6 +83,8 @@ std::vector<Colouring> stated_colourings(const Job& job, int ranks_per_node) {
     if (colourings.size() == kMostColourings) break;
   }
   std::ranges::stable_sort(colourings, std::greater{}, &Colouring::stride);
+  if (job.roles.size() > 1)
+    colourings.insert(colourings.begin(), role_colouring(job, ranks_per_node));
   return colourings;
 }
 

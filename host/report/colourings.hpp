@@ -20,7 +20,8 @@ struct Colouring {
 /// Pipeline stages and replicas, where there are several.
 [[nodiscard]] std::vector<Colouring> model_colourings(const ModelJob& job);
 
-/// The position in each kind of group that tells tasks apart, the widest stride first.
+/// Any roles, then the position in each kind of group that tells tasks apart, the widest stride
+/// first.
 [[nodiscard]] std::vector<Colouring> stated_colourings(const Job& job, int ranks_per_node);
 
 }  // namespace podfit::detail::report

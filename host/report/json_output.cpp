@@ -157,7 +157,27 @@ int largest_segment(const Placement& placement) {
   return segment;
 }
 
+Json describe(const Evaluated& evaluated, const RoleRanks& role) {
+  const Placement& placement = evaluated.placement;
+  const int size = placement.ranks_per_node;
+  Json nodes = Json::array();
+  for (const NodeId id :
+       std::span(placement.nodes).subspan(role.first_rank / size, role.ranks / size)) {
+    nodes.push_back(evaluated.cluster.node(id).name);
+  }
+  return {{"name", role.name},
+          {"first_rank", role.first_rank},
+          {"ranks", role.ranks},
+          {"replicas", role.replicas},
+          {"nodes", std::move(nodes)}};
+}
+
 }  // namespace
+
+std::span<const RoleRanks> Evaluated::roles() const {
+  const auto* stated = std::get_if<Job>(&job.job);
+  return stated != nullptr ? stated->roles : std::span<const RoleRanks>();
+}
 
 int Evaluated::ranks() const {
   return ranks_of(job);
@@ -196,6 +216,8 @@ Json describe(const Evaluated& evaluated) {
   object["ranks"] = ranks_of(job);
   object["ranks_per_node"] = placement.ranks_per_node;
   add_stored(object, evaluated);
+  for (const RoleRanks& role : evaluated.roles())
+    object["roles"].push_back(describe(evaluated, role));
   Json& nodes = object["nodes"];
   for (const NodeId id : placement.nodes) nodes.push_back(cluster.node(id).name);
   return object;
@@ -230,6 +252,9 @@ std::string to_json(const Placed& placed) {
   if (placed.options.policy == Policy::kSlurmBlock)
     object["segment"] = largest_segment(placed.evaluated.placement);
   object["best_fit_cost"] = placed.best_fit_cost;
+  if (!placed.evaluated.roles().empty()) {
+    object["in_turn_cost"] = placed.in_turn_cost ? Json(*placed.in_turn_cost) : Json();
+  }
   object["lower_bound"] = placed.lower_bound;
   add_search(object, placed.options, placed.report);
   object["bound_ms"] = to_microsecond(placed.bound_ms);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -32,6 +33,8 @@ struct Evaluated {
   Remembered remembered = {};  ///< as far as the placement's nodes do not tell
 
   [[nodiscard]] int ranks() const;
+  /// Empty for a job without.
+  [[nodiscard]] std::span<const RoleRanks> roles() const;
   /// `remembered`, with the partition, the GPU model and the taints of the placement's nodes.
   [[nodiscard]] Remembered all_remembered() const;
 };
@@ -45,6 +48,7 @@ struct Placed {
   double bound_ms = 0;
   Objective objective = Objective::kBytes;
   std::optional<ForBytes> for_bytes;  ///< set if any other was asked for
+  std::optional<Cost> in_turn_cost = std::nullopt;
 };
 
 struct JointlyPlaced {

@@ -58,7 +58,8 @@ void check_jobs(Call& call) {
 }
 
 Call with_job(Call call, const SharedJob& job, StoredPlacement stored) {
-  call.jobs = {{job.settle(stored.placement.ranks_per_node), std::move(stored.remembered)}};
+  call.jobs = {{job.settle(stored.placement.ranks_per_node, call.options.hardware),
+                std::move(stored.remembered)}};
   call.given.placement = std::move(stored.placement);
   call.source = std::move(stored.source);
   check_jobs(call);
@@ -80,7 +81,10 @@ StoredPlacement read_stored_placement(const std::filesystem::path& path, const C
 
 Call place_call(SharedCluster cluster, const SharedJob& job, CallOptions options) {
   Call call = new_call(CallKind::kPlace, std::move(options), std::move(cluster));
-  call.jobs = {{job.settle(call.cluster->usual_node_size())}};
+  if (job.spec().roles && call.options.objective == Objective::kTime) {
+    throw InputError("--objective time is not for a job with roles, which has no one iteration");
+  }
+  call.jobs = {{job.settle(call.cluster->usual_node_size(), call.options.hardware)}};
   check_jobs(call);
   return call;
 }
@@ -90,8 +94,8 @@ Call joint_call(SharedCluster cluster, const std::vector<JointJob>& jobs, CallOp
   Call call = new_call(CallKind::kJoint, std::move(options), std::move(cluster));
   std::set<std::string_view> all_kinds;
   for (const JointJob& one : jobs) {
-    add_kinds(all_kinds, call.jobs.emplace_back(
-                             Call::Member{one.job.settle(call.cluster->usual_node_size())}));
+    add_kinds(all_kinds, call.jobs.emplace_back(Call::Member{one.job.settle(
+                             call.cluster->usual_node_size(), call.options.hardware)}));
   }
   for (auto given = jobs.begin(); Call::Member& member : call.jobs) {
     std::set<std::string_view> own_kinds;

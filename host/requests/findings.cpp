@@ -125,7 +125,8 @@ report::Placed placed_of(const Call& call, const Reply& reply) {
       .lower_bound = bound,
       .bound_ms = time.count(),
       .objective = for_bytes && for_bytes->is_compared ? call.options.objective : Objective::kBytes,
-      .for_bytes = for_bytes};
+      .for_bytes = for_bytes,
+      .in_turn_cost = reply.in_turn_cost};
 }
 
 report::JointlyPlaced jointly_placed_of(const Call& call, const Reply& reply) {

@@ -234,6 +234,8 @@ OptionRows time_rows(CallOptions& call) {
             }},
            fmt::format("{} or a hardware file (default: {}, or the device's)",
                        fmt::join(hardware_names(), ", "), Hardware().name)},
+          {"aggregation", "", switch_value(call.hardware.aggregation),
+           "Switches add gradients, which cuts dp, edp and the rings that reduce"},
           {"overlap", "[KIND=]SHARE,...", overlap_value(call.overlap),
            "How much of a kind's time computation hides, such as ep=0.5,dp=0.8; alone, of every "
            "kind"}};

@@ -12,6 +12,7 @@
 #include "podfit/evaluate.hpp"
 #include "requests/failure.hpp"
 #include "requests/replay.hpp"
+#include "requests/roles.hpp"
 #include "requests/time_model.hpp"
 
 namespace podfit {
@@ -82,6 +83,8 @@ Reply search_alone(Solver& solver, const Call& call) {
   const SearchOptions& options = call.options.search;
   switch (call.kind) {
     case CallKind::kPlace:
+      if (!job_of(call).roles.empty())
+        return place_roles(solver, *call.cluster, job_of(call), options);
       return as_reply(call, place_alone(solver, as_request(call)));
     case CallKind::kJoint: {
       std::vector<Tenant> tenants;
@@ -150,7 +153,9 @@ Answer requests::place_alone(Solver& solver, const Request& request) {
 }
 
 bool requests::joins_batches(const Call& call) {
-  if (call.kind == CallKind::kPlace) return call.options.objective != Objective::kTime;
+  if (call.kind == CallKind::kPlace) {
+    return call.options.objective != Objective::kTime && job_of(call).roles.empty();
+  }
   return call.kind == CallKind::kRepair || call.kind == CallKind::kSolve;
 }
 

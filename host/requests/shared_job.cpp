@@ -8,6 +8,7 @@ struct SharedJob::State {
   JobSpec spec;
   std::mutex mutex;
   std::shared_ptr<const SettledJob> settled;
+  std::shared_ptr<const SettledJob> aggregated;
 };
 
 SharedJob::SharedJob(JobSpec spec) : state_(std::make_shared<State>()) {
@@ -33,6 +34,18 @@ std::shared_ptr<const SettledJob> SharedJob::settle(int ranks_per_node) const {
     state_->settled = std::move(settled);
   }
   return state_->settled;
+}
+
+std::shared_ptr<const SettledJob> SharedJob::settle(int ranks_per_node,
+                                                    const Hardware& hardware) const {
+  std::shared_ptr<const SettledJob> plain = settle(ranks_per_node);
+  if (!hardware.aggregation) return plain;
+  const std::scoped_lock lock(state_->mutex);
+  std::shared_ptr<const SettledJob>& kept = state_->aggregated;
+  if (!kept || kept->spec.ranks_per_node() != plain->spec.ranks_per_node()) {
+    kept = std::make_shared<SettledJob>(SettledJob{plain->spec, aggregated(plain->job)});
+  }
+  return kept;
 }
 
 }  // namespace podfit

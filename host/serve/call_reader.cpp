@@ -53,6 +53,7 @@ PendingCall CallReader::read_one_job(CallKind kind, const formats::JsonValue& re
   const auto survey = read_survey(request, stored.remembered);
   const SharedCluster cluster(survey, &survey->cluster);
   sizes_.admit_search(*cluster);
+  sizes_.admit_roles(job.spec(), *cluster);
   sizes_.admit(options.search.rules, ranks);
   // The call keeps the cluster as the job sees it, where that differs.
   if (kind == CallKind::kRepair || !options.search.rules.nodes.empty()) sizes_.admit(*cluster);
@@ -97,7 +98,8 @@ PendingCall CallReader::read_joint(const formats::JsonValue& request) {
     entry.allow_keys({"job", "rules"});
     const std::int64_t ranks = sizes_.admit_ranks(entry.at("job"));
     const SharedJob job(formats::read_job_spec(entry.at("job")));
-    const auto settled = job.settle(survey->cluster.usual_node_size());
+    sizes_.admit_roles(job.spec(), survey->cluster);
+    const auto settled = job.settle(survey->cluster.usual_node_size(), options.hardware);
     sizes_.admit(settled->job, options);
     sizes_.admit_iteration(*settled);
     sizes_.admit_descent(survey->cluster, *settled);

@@ -43,6 +43,7 @@ constexpr std::int64_t kBytesPerNode = 128;
 constexpr std::int64_t kBytesPerPod = 768;
 constexpr std::int64_t kBytesPerTask = 512;
 constexpr std::int64_t kBytesPerMember = 8;
+constexpr std::int64_t kBytesPerCompiled = 128;  // a member of a group of one, and a copy
 constexpr std::int64_t kBytesPerPair = 128;
 constexpr std::int64_t kBytesPerBid = 96;  // in a `cpu::MoveBook`
 constexpr std::int64_t kBytesPerLane = 128;
@@ -263,10 +264,34 @@ void SizeGuard::admit_search(const Cluster& cluster) {
 }
 
 std::int64_t SizeGuard::admit_ranks(const formats::JsonValue& job) {
-  const auto stated = job.find("ranks");
-  const std::int64_t ranks = stated ? stated->integer(1, kMaxCost) : 0;
+  const auto count = [](const formats::JsonValue& object, std::string_view key, Cost usual) {
+    const auto stated = object.find(key);
+    return stated ? stated->integer(1, kMaxCost) : usual;
+  };
+  std::int64_t ranks = count(job, "ranks", 0);
+  if (const auto roles = job.find("roles")) {
+    admit_count(std::ssize(roles->elements()), "roles");
+    for (const formats::JsonValue& role : roles->elements()) {
+      ranks = saturating_add(ranks, saturating_multiply(count(role.at("job"), "ranks", 0),
+                                                        count(role, "replicas", 1)));
+    }
+  }
   charge(ranks_, ranks, limits_.ranks, "ranks");
   return ranks;
+}
+
+void SizeGuard::admit_roles(const JobSpec& spec, const Cluster& cluster) {
+  if (!spec.roles) return;
+  const std::int64_t size = compiled_size(*spec.roles);
+  charge(compiled_, size, kGroupsPerRank * limits_.ranks, "flows and members of roles and links");
+  footprint_.keep(kBytesPerCompiled * (size + std::get<Job>(spec.job).ranks));
+  // Each role is placed alone first, on one copy of the cluster.
+  const std::int64_t nodes = std::ssize(spec.roles->roles) * cluster.node_count();
+  check_size(searched_ + nodes, kSearchesPerBody * limits_.nodes,
+             "nodes in all searches of one body");
+  searched_ += nodes;
+  footprint_.use_in_search(bytes_to_store(cluster));
+  admit_answer(std::get<Job>(spec.job).ranks / std::max(spec.ranks_per_node(), 1), longest_name_);
 }
 
 void SizeGuard::admit(const Rules& rules, std::int64_t ranks) {

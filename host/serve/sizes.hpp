@@ -30,6 +30,8 @@ class SizeGuard {
   void admit(const Cluster& cluster);
   /// Before the job is read. Returns its ranks.
   std::int64_t admit_ranks(const formats::JsonValue& job);
+  /// Before any roles are compiled.
+  void admit_roles(const JobSpec& spec, const Cluster& cluster);
   /// Each `keep` takes a pass over a job's ranks.
   void admit(const Rules& rules, std::int64_t ranks);
   /// Before its graph is built. `ranks_per_node` must be settled.
@@ -63,6 +65,7 @@ class SizeGuard {
   std::int64_t nodes_ = 0;
   std::int64_t ranks_ = 0;
   std::int64_t members_ = 0;
+  std::int64_t compiled_ = 0;
   std::int64_t pairs_ = 0;
   std::int64_t kept_ = 0;
   std::int64_t flows_ = 0;

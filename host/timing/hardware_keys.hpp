@@ -43,6 +43,7 @@ inline constexpr HardwareKey kOversubscriptionKey = {
     "N,...",
     "A domain's NICs over its uplink, from the Pod upward: 7 for 7:1"};
 
+inline constexpr std::string_view kAggregationKey = "aggregation";
 inline constexpr std::string_view kScaleUpDomainKey = "scale_up_domain";
 /// By the value of `Hardware::scale_up_spans_pod`.
 inline constexpr std::array<std::string_view, 2> kScaleUpDomains = {"node", "pod"};

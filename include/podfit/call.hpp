@@ -54,6 +54,9 @@ class SharedJob {
   [[nodiscard]] int task_size(const Cluster& cluster) const;
   /// `ranks_per_node` serves a job that left it open. The last answer is kept.
   [[nodiscard]] std::shared_ptr<const SettledJob> settle(int ranks_per_node) const;
+  /// The same, with its traffic as it costs on that hardware.
+  [[nodiscard]] std::shared_ptr<const SettledJob> settle(int ranks_per_node,
+                                                         const Hardware& hardware) const;
 
  private:
   struct [[gnu::visibility("hidden")]] State;
@@ -142,6 +145,8 @@ struct Reply : std::variant<std::exception_ptr, PlaceResult, TimedResult, JointR
 
   /// Beside the `PlaceResult` of a search for `Objective::kBalanced`.
   std::optional<ForBytes> for_bytes = std::nullopt;
+  /// Beside that of a job with roles: the cost of placing each alone, if that is feasible.
+  std::optional<Cost> in_turn_cost = std::nullopt;
 
   [[nodiscard]] bool has_failed() const { return index() == 0; }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,6 +14,7 @@
 #include "podfit/job.hpp"
 #include "podfit/model.hpp"
 #include "podfit/placement.hpp"
+#include "podfit/roles.hpp"
 #include "podfit/rules.hpp"
 
 // The files of docs/files.md. A reader throws InputError with the file, the place and the cause.
@@ -69,6 +71,8 @@ struct JobSpec {
   std::variant<Job, ModelJob> job;
   std::vector<Assumption> assumed;
   std::string source;  ///< for messages; empty if no file was read
+  /// Set for a job with roles. `job` then has only its ranks, and `to_job` compiles its traffic.
+  std::shared_ptr<const RoleJob> roles = nullptr;
 
   /// 0 when the user left it open.
   [[nodiscard]] int ranks_per_node() const;

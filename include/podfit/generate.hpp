@@ -58,7 +58,8 @@ struct JobRecipe {
 struct GeneratedCase {
   std::string name;
   Cluster cluster;
-  Job job;  ///< with `ranks_per_node` set
+  Job job;                    ///< with `ranks_per_node` set
+  std::string job_file = {};  ///< the JSON that `job` was compiled from, if it has roles
 };
 
 /// The job and the cluster have separate draws: changing one recipe leaves the other's alone.
@@ -69,7 +70,7 @@ struct GeneratedCase {
 /// Writes cluster.json and job.json in `folder`, which is made if need be.
 void write_case(const GeneratedCase& generated, const std::filesystem::path& folder);
 
-/// "moe", "no-grid", "scaling", "mixed" and "cuts".
+/// "moe", "no-grid", "scaling", "mixed", "cuts" and "roles".
 [[nodiscard]] std::vector<std::string_view> family_names();
 
 /// The names of a family's cases, the smallest first but in "mixed" and "cuts". None is generated.

@@ -78,5 +78,12 @@ void check_launch_options(LaunchForm form, const LaunchOptions& options);
                                  const Placement& placement, int ranks,
                                  const LaunchOptions& options = {});
 
+/// The same for one role of a job of so many `ranks`, or for one of its replicas. Each replica has
+/// its own ranks from 0, its own rendezvous and its own devices.
+[[nodiscard]] Launch make_role_launch(LaunchForm form, const Cluster& cluster,
+                                      const Placement& placement, int ranks, const RoleRanks& role,
+                                      std::optional<int> replica = std::nullopt,
+                                      const LaunchOptions& options = {});
+
 #pragma GCC visibility pop
 }  // namespace podfit

@@ -42,6 +42,8 @@ struct Hardware {
   /// The rate of a domain's NICs over that of its uplink, from the Pod upward. The last serves any
   /// higher tiers.
   std::vector<double> oversubscription = {7};
+  /// Switches add gradients. Estimates and calls heed it; give a `Solver` the job `aggregated`.
+  bool aggregation = false;
 
   bool operator==(const Hardware&) const = default;
 };
@@ -139,7 +141,8 @@ struct TimeModel {
                                          const Placement& placement, const TimeModel& model = {});
 
 /// The stated job, with steps, whose time is that of `model.schedule.model` under any placement.
-/// `ranks_per_node` is as for `derive_job`. Throws InputError.
+/// Its all-reduces are marked as such, and not yet aggregated. `ranks_per_node` is as for
+/// `derive_job`. Throws InputError.
 [[nodiscard]] Job derive_graph(const TimeModel& model, int ranks_per_node);
 
 #pragma GCC visibility pop

@@ -74,11 +74,20 @@ def _merged(source: Document, keys: dict[str, Any]) -> Document:
     job = {**source, **keys}
     if parallel:
         job["parallel"] = {**job.get("parallel", {}), **parallel}
+    if isinstance(roles := job.get("roles"), list | tuple):
+        job["roles"] = [_with_model(role) for role in roles]
     model = job.get("model")
     if isinstance(model, os.PathLike) or (isinstance(model, str) and _names_a_file(model)):
         is_folder = os.path.isdir(model)
         job["model"] = read_document(os.path.join(model, "config.json") if is_folder else model)
     return job
+
+
+def _with_model(role: Any) -> Any:
+    """A role whose job holds the contents of any config.json that it names."""
+    if isinstance(role, Mapping) and isinstance(role.get("job"), Mapping):
+        return {**role, "job": _merged(role["job"], {})}
+    return role
 
 
 def _names_a_file(model: str) -> bool:

@@ -31,6 +31,7 @@ class CheckOptions(TypedDict, total=False):
     peak_tflops: float | None
     compute_efficiency: float | None
     hardware: str | Mapping[str, Any] | None
+    aggregation: bool | None
     overlap: float | Mapping[str, float] | None
 
 

@@ -88,6 +88,11 @@ class Placement(Result):
         """The node of each rank."""
         return [node for node in self.nodes for _ in range(self.ranks_per_node)][: self.ranks]
 
+    @property
+    def roles(self) -> list[dict[str, Any]]:
+        """For a job with roles, the `name`, `first_rank`, `ranks` and `nodes` of each."""
+        return list(self.details.get("roles", []))
+
     def process_ranks(self, hosts: Sequence[str]) -> list[int]:
         """For each of the job's ranks, the process to play it. Process p runs on `hosts[p]`."""
         return match_processes(self.hosts, hosts)

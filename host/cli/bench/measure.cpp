@@ -197,6 +197,7 @@ void measure(std::span<const BenchCase> cases, std::span<const Method> methods,
     if (is_cancelled(schedule)) return;
     BenchInputs inputs = next.load();
     if (schedule.on_load) schedule.on_load(inputs);
+    if (inputs.time_model.hardware.aggregation) inputs.job = aggregated(std::move(inputs.job));
     results.push_back({next.name, inputs.job.ranks, next.best_known, next.has_reference_file});
     results.back().hardware = inputs.time_model.hardware;
     CaseRunner runner(inputs, schedule, results.back());

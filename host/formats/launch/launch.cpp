@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cctype>
 #include <set>
 
 #include "core/text.hpp"
@@ -36,6 +37,24 @@ void use_device_ids(RankMap& map, const RankTable& table) {
   }
 }
 
+RankMap map_for(LaunchForm form, const Cluster& cluster, const Placement& placement, int ranks,
+                const LaunchOptions& options) {
+  check_launch_options(form, options);
+  RankMap map = map_ranks(cluster, placement, ranks);
+  if (options.rank_table && form != LaunchForm::kRankTable)
+    use_device_ids(map, *options.rank_table);
+  return map;
+}
+
+/// As a part of a Kubernetes name.
+std::string in_small_letters(std::string name) {
+  for (char& letter : name) {
+    const bool is_kept = detail::scan::is_alphanumeric(letter);
+    letter = is_kept ? static_cast<char>(std::tolower(letter)) : '-';
+  }
+  return name;
+}
+
 }  // namespace
 
 void check_launch_options(LaunchForm form, const LaunchOptions& options) {
@@ -45,13 +64,37 @@ void check_launch_options(LaunchForm form, const LaunchOptions& options) {
 
 Launch make_launch(LaunchForm form, const Cluster& cluster, const Placement& placement, int ranks,
                    const LaunchOptions& options) {
+  return launch_of(form, map_for(form, cluster, placement, ranks, options), options);
+}
+
+Launch make_role_launch(LaunchForm form, const Cluster& cluster, const Placement& placement,
+                        int ranks, const RoleRanks& role, std::optional<int> replica,
+                        const LaunchOptions& options) {
+  const bool is_inside =
+      role.first_rank >= 0 && role.ranks > 0 && role.ranks <= ranks - role.first_rank;
+  if (!is_inside || role.replicas < 1 || role.ranks % role.replicas != 0) {
+    throw InputError(fmt::format("role {} is not a part of this job", detail::quote(role.name)));
+  }
+  if (replica && (*replica < 0 || *replica >= role.replicas)) {
+    throw InputError(fmt::format("role {} has no replica {}; they are 0 to {}",
+                                 detail::quote(role.name), *replica, role.replicas - 1));
+  }
+  const RankMap map =
+      part_of(map_for(form, cluster, placement, ranks, options), role.first_rank, role.ranks);
+  LaunchOptions named = options;
+  named.job_name += '-' + in_small_letters(role.name);
+  if (role.replicas > 1 && !replica) return launch_of_replicas(form, map, role.replicas, named);
+  const int size = role.ranks / role.replicas;
+  if (role.replicas > 1) named.job_name += fmt::format("-{}", replica.value_or(0));
+  return launch_of(form, part_of(map, replica.value_or(0) * size, size), named);
+}
+
+Launch detail::formats::launch_of(LaunchForm form, const RankMap& map,
+                                  const LaunchOptions& options) {
   check_launch_options(form, options);
-  RankMap map = map_ranks(cluster, placement, ranks);
-  if (options.rank_table && form != LaunchForm::kRankTable)
-    use_device_ids(map, *options.rank_table);
   switch (form) {
     case LaunchForm::kSlurm:
-      return {slurm_script(map, options)};
+      return {slurm_submission(map, options) + slurm_step(map, options)};
     case LaunchForm::kNodeList:
       return {slurm_node_list(map)};
     case LaunchForm::kHostFile:

@@ -36,6 +36,34 @@ RankMap map_ranks(const Cluster& cluster, const Placement& placement, int ranks)
   return map;
 }
 
+RankMap part_of(const RankMap& map, int first, int count) {
+  RankMap part{.ranks = count};
+  std::map<int, int> positions;
+  auto run = std::ranges::upper_bound(map.runs, first, {}, &RankRun::first) - 1;
+  for (; run != map.runs.end() && run->first < first + count; ++run) {
+    const UsedNode& whole = map.node_of(*run);
+    const int start = std::max(run->first, first);
+    const int taken = std::min(run->first + run->count, first + count) - start;
+    const int local = run->first_local + start - run->first;
+    const auto [entry, is_new] =
+        positions.try_emplace(run->node, static_cast<int>(part.nodes.size()));
+    if (is_new) {
+      part.nodes.push_back({.pod = whole.pod, .node = whole.node, .shares = whole.shares});
+      for (NodeShare& share : part.nodes.back().shares) share.before += local;
+      part.nodes.back().shares.push_back({local, whole.ranks});
+    }
+    UsedNode& used = part.nodes[entry->second];
+    part.runs.push_back({entry->second, start - first, taken, used.ranks});
+    used.ranks += taken;
+    if (whole.devices.empty()) continue;
+    std::copy_n(whole.devices.begin() + local, taken, std::back_inserter(used.devices));
+  }
+  for (UsedNode& used : part.nodes) {
+    if (used.shares.back().all == used.ranks) used.shares.pop_back();
+  }
+  return part;
+}
+
 std::string host_of_each_rank(const RankMap& map) {
   std::string text;
   for (const RankRun& run : map.runs) {

@@ -11,6 +11,12 @@
 
 namespace podfit::detail::formats {
 
+/// Where a replica's ranks are among some of a node's.
+struct NodeShare {
+  int before = 0;
+  int all = 0;
+};
+
 /// A node that the job uses.
 struct UsedNode {
   const Pod* pod = nullptr;
@@ -18,6 +24,8 @@ struct UsedNode {
   int ranks = 0;
   /// The device of each local rank. Empty on a shared node of which only a count is known.
   std::vector<int> devices;
+  /// Where other replicas have ranks here too: among the job's, and then among the role's.
+  std::vector<NodeShare> shares = {};
 
   [[nodiscard]] std::string_view name() const { return node->name; }
   /// Whether local rank i must be told to take a device other than i.
@@ -25,7 +33,9 @@ struct UsedNode {
     return !devices.empty() && (devices.back() != ranks - 1 || !std::ranges::is_sorted(devices));
   }
   /// Whether it has devices that are not the job's to touch.
-  [[nodiscard]] bool is_shared() const { return node->free < node->devices || skips_devices(); }
+  [[nodiscard]] bool is_shared() const {
+    return node->free < node->devices || skips_devices() || !shares.empty();
+  }
 };
 
 /// Consecutive ranks on one node, as many as there are.
@@ -47,6 +57,9 @@ struct RankMap {
 
 /// Throws InputError unless the placement is feasible.
 [[nodiscard]] RankMap map_ranks(const Cluster& cluster, const Placement& placement, int ranks);
+
+/// `count` ranks from `first`, numbered from 0, on the devices that they have in `map`.
+[[nodiscard]] RankMap part_of(const RankMap& map, int first, int count);
 
 /// A line for each rank.
 [[nodiscard]] std::string host_of_each_rank(const RankMap& map);

@@ -25,6 +25,38 @@ shift
 {device_words}  command "$@"
 )";
 
+constexpr std::string_view kShowDevices =
+    R"(# Slurm shows a job the devices that it chose, under numbers of its own.
+granted=${SLURM_STEP_GPUS-}${CUDA_VISIBLE_DEVICES-}${ASCEND_RT_VISIBLE_DEVICES-}
+if [ -n "$devices" ] && [ -z "${SLURM_JOB_ID:+$granted}" ]; then
+  if [ "$devices" = unknown ]; then
+    echo "$0: Slurm gave the job no devices on $(uname -n), and which are free is not known" >&2
+    exit 2
+  fi
+  export CUDA_DEVICE_ORDER=PCI_BUS_ID CUDA_VISIBLE_DEVICES="$devices" \
+    ASCEND_RT_VISIBLE_DEVICES="$devices"
+fi
+)";
+
+constexpr std::string_view kTakeShare =
+    R"sh(# Slurm may show the devices of several replicas: all of the job, or of the role. Take our own.
+shown=${CUDA_VISIBLE_DEVICES:-${ASCEND_RT_VISIBLE_DEVICES-}},
+for share in $(echo "${SLURM_JOB_ID:+$devices}" | cut -s -d: -f2- | tr : " "); do
+  [ -n "$(echo "$shown" | cut -d, -f"${share%/*}")" ] || continue
+  shown=$(echo "$shown" | cut -d, -f"${share#*/}")
+  export CUDA_VISIBLE_DEVICES="$shown" ASCEND_RT_VISIBLE_DEVICES="$shown"
+  break
+done
+devices=${devices%%:*}
+)sh";
+
+/// Replicas that start on one node of unknown devices, in one Slurm job, must differ too.
+std::string spare_port(const RankMap& map) {
+  const std::vector<NodeShare>& shares = map.nodes.front().shares;
+  return fmt::format("$(({} + $SLURM_JOB_ID % {}))",
+                     kFirstSparePort + (shares.empty() ? 0 : shares.front().before), kSparePorts);
+}
+
 }  // namespace
 
 std::string shell_word(std::string_view text) {
@@ -58,8 +90,7 @@ case $others in
 esac
 )",
       shell_word(map.nodes.front().name()), shell_word(others),
-      port ? std::to_string(*port)
-           : fmt::format("$(({} + $SLURM_JOB_ID % {}))", kFirstSparePort, kSparePorts));
+      port ? std::to_string(*port) : spare_port(map));
 }
 
 // Launchers want a regular file that they can open twice, so a pipe will not do. No host name has a
@@ -91,7 +122,18 @@ std::string scheduler_requirement(const RankMap& map) {
 }
 
 std::string devices_word(const UsedNode& used) {
-  return used.devices.empty() ? "unknown" : fmt::format("{}", fmt::join(used.devices, ","));
+  std::string word =
+      used.devices.empty() ? "unknown" : fmt::format("{}", fmt::join(used.devices, ","));
+  for (const auto& [before, all] : used.shares) {
+    word += fmt::format(":{}/{}-{}", all, before + 1, before + used.ranks);
+  }
+  return word;
+}
+
+std::string show_devices(const RankMap& map) {
+  const bool has_shares =
+      std::ranges::any_of(map.nodes, [](const UsedNode& used) { return !used.shares.empty(); });
+  return fmt::format("{}{}", has_shares ? kTakeShare : "", kShowDevices);
 }
 
 std::string rank_command(const RankMap& map, const RankStarter& starter) {
@@ -104,7 +146,7 @@ std::string rank_command(const RankMap& map, const RankStarter& starter) {
   }
   return fmt::format(kRankCommand, fmt::arg("rank", starter.rank_variable),
                      fmt::arg("local_rank", starter.local_rank_variable),
-                     fmt::arg("ranks", map.ranks), fmt::arg("show_devices", kShowDevices),
+                     fmt::arg("ranks", map.ranks), fmt::arg("show_devices", show_devices(map)),
                      fmt::arg("device_words", device_words));
 }
 

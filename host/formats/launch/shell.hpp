@@ -27,23 +27,13 @@ namespace podfit::detail::formats {
 /// Stops a script outside a Slurm job if some node's free devices are unknown. Otherwise empty.
 [[nodiscard]] std::string scheduler_requirement(const RankMap& map);
 
-/// The value of `$devices` on a shared node: a list, or `unknown`.
+/// The value of `$devices` on a shared node: a list, or `unknown`. Each of the node's shares
+/// follows as `:ALL/FIRST-LAST`.
 [[nodiscard]] std::string devices_word(const UsedNode& used);
 
 /// Runs on a node, and shows its ranks only `$devices`, if that is set and Slurm has not chosen.
 /// The numbers are those of the driver's own tools. It has no single quote, so it fits in a pair.
-inline constexpr std::string_view kShowDevices =
-    R"(# Slurm shows a job the devices that it chose, under numbers of its own.
-granted=${SLURM_STEP_GPUS-}${CUDA_VISIBLE_DEVICES-}${ASCEND_RT_VISIBLE_DEVICES-}
-if [ -n "$devices" ] && [ -z "${SLURM_JOB_ID:+$granted}" ]; then
-  if [ "$devices" = unknown ]; then
-    echo "$0: Slurm gave the job no devices on $(uname -n), and which are free is not known" >&2
-    exit 2
-  fi
-  export CUDA_DEVICE_ORDER=PCI_BUS_ID CUDA_VISIBLE_DEVICES="$devices" \
-    ASCEND_RT_VISIBLE_DEVICES="$devices"
-fi
-)";
+[[nodiscard]] std::string show_devices(const RankMap& map);
 
 /// How a launcher starts a process for each rank.
 struct RankStarter {

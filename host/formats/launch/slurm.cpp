@@ -15,14 +15,16 @@ namespace {
 // Slurm refuses an arbitrary distribution in a topology-aware allocation. So sbatch takes the set
 // of nodes, and srun orders the ranks inside it. Some releases of srun do not inherit the job's
 // CPUs per task.
-constexpr std::string_view kSlurmScript = R"(#!/bin/sh
+constexpr std::string_view kSlurmSubmission = R"(#!/bin/sh
 # Submits itself, or starts at once inside an allocation. Runs its arguments once for each rank.
 #SBATCH --nodes={nodes}
 #SBATCH --nodelist={node_list}
 #SBATCH --ntasks-per-node={per_node}
 #SBATCH --gres={gres}:{per_node}
 {partition}{opening}[ -n "${{SLURM_JOB_ID-}}" ] || exec sbatch "$0" "$@"
-{rendezvous}
+)";
+
+constexpr std::string_view kSlurmStep = R"({rendezvous}
 {host_file}
 # The host file alone says how many ranks a node has.
 unset SLURM_NTASKS_PER_NODE
@@ -58,6 +60,10 @@ int devices_to_allocate(const RankMap& map) {
   return fullest.ranks;
 }
 
+std::string gres_of(const LaunchOptions& options) {
+  return options.resource.empty() ? "gpu" : options.resource;
+}
+
 }  // namespace
 
 void check_slurm_options(const LaunchOptions& options) {
@@ -88,23 +94,30 @@ std::string slurm_host_file(const RankMap& map) {
       shared->name(), counted_hosts(map));
 }
 
-std::string slurm_script(const RankMap& map, const LaunchOptions& options) {
+std::string slurm_submission(const RankMap& map, const LaunchOptions& options) {
   require_host_names(map, "a Slurm host file");
-  const std::string gres = options.resource.empty() ? "gpu" : options.resource;
   const std::string partition =
       options.partition.empty() ? "" : fmt::format("#SBATCH --partition={}\n", options.partition);
-  // Slurm sets variables for GPUs alone.
-  const RankStarter starter{"SLURM_PROCID", "SLURM_LOCALID",
-                            gres.substr(0, gres.find(':')) != "gpu"};
   return fmt::format(
-      kSlurmScript, fmt::arg("nodes", map.nodes.size()), fmt::arg("ranks", map.ranks),
-      fmt::arg("gres", gres), fmt::arg("partition", partition),
+      kSlurmSubmission, fmt::arg("nodes", map.nodes.size()), fmt::arg("gres", gres_of(options)),
+      fmt::arg("partition", partition),
       fmt::arg("node_list", compress_hostlist(transformed(map.nodes, &UsedNode::name))),
       fmt::arg("per_node", devices_to_allocate(map)),
-      fmt::arg("opening", script_opening("COMMAND [ARGUMENT...]")),
-      fmt::arg("rendezvous", rendezvous_exports(map)),
-      fmt::arg("host_file", nameless_host_file(counted_hosts(map))),
-      fmt::arg("command", rank_command(map, starter)));
+      fmt::arg("opening", script_opening("COMMAND [ARGUMENT...]")));
+}
+
+std::string slurm_step(const RankMap& map, const LaunchOptions& options) {
+  const std::string gres = gres_of(options);
+  // Slurm sets variables for GPUs alone.
+  const bool is_confined =
+      gres.substr(0, gres.find(':')) != "gpu" &&
+      std::ranges::all_of(map.nodes, [](const UsedNode& used) { return used.shares.empty(); });
+  const RankStarter starter{"SLURM_PROCID", "SLURM_LOCALID", is_confined};
+  return fmt::format(kSlurmStep, fmt::arg("ranks", map.ranks), fmt::arg("gres", gres),
+                     fmt::arg("per_node", devices_to_allocate(map)),
+                     fmt::arg("rendezvous", rendezvous_exports(map)),
+                     fmt::arg("host_file", nameless_host_file(counted_hosts(map))),
+                     fmt::arg("command", rank_command(map, starter)));
 }
 
 }  // namespace podfit::detail::formats

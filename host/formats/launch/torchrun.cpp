@@ -61,7 +61,7 @@ std::string torchrun_script(const RankMap& map) {
                      fmt::arg("opening", script_opening("PROGRAM.py [ARGUMENT...]")),
                      fmt::arg("requirement", scheduler_requirement(map)),
                      fmt::arg("rendezvous", rendezvous_exports(map)),
-                     fmt::arg("show_devices", kShowDevices));
+                     fmt::arg("show_devices", show_devices(map)));
 }
 
 }  // namespace podfit::detail::formats

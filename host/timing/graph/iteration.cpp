@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/kinds.hpp"
 #include "core/text.hpp"
 #include "podfit/error.hpp"
@@ -72,6 +74,29 @@ Iteration with_kinds(const Job& job, const std::vector<Kind>& kinds, const JobSc
   return iteration;
 }
 
+/// A stated job with the bytes that take time on this hardware. Null if those are its own.
+std::unique_ptr<const Job> as_timed(const Job& job, const Hardware& hardware) {
+  const auto differs = [&](const Traffic& entry) {
+    return entry.timed_bytes || (hardware.aggregation && entry.reduction != Reduction::kNone);
+  };
+  if (std::ranges::none_of(job.traffic, differs)) return nullptr;
+  auto timed = std::make_unique<Job>(hardware.aggregation ? aggregated(job) : job);
+  for (Traffic& entry : timed->traffic) {
+    if (!entry.timed_bytes) continue;
+    if (auto* mesh = std::get_if<MeshGroups>(&entry.shape)) mesh->bytes = *entry.timed_bytes;
+    if (auto* listed = std::get_if<ListedGroups>(&entry.shape)) listed->bytes = *entry.timed_bytes;
+  }
+  return timed;
+}
+
+Iteration in_stated_steps(const Job& job, const JobSchedule& schedule) {
+  const std::vector<Kind> kinds = kinds_of(job);
+  Iteration iteration = with_kinds(job, kinds, schedule);
+  add_stated_steps(iteration, job, kinds);
+  iteration.graph.finish();
+  return iteration;
+}
+
 void check_fits(const TimeModel& model, const Job& job) {
   if (!job.steps.empty() && !model.schedule.overlap.empty()) {
     throw InputError("--overlap has no meaning for a job that states its steps");
@@ -109,16 +134,17 @@ Iteration kinds_in_turn(const Job& job, const JobSchedule& schedule) {
 Iteration iteration_of(const Job& job, int ranks_per_task, const TimeModel& model) {
   check_figures(model);
   check_fits(model, job);
-  if (!model.schedule.model && job.steps.empty()) return kinds_in_turn(job, model.schedule);
-  const std::vector<Kind> kinds = kinds_of(job);
-  Iteration iteration = with_kinds(job, kinds, model.schedule);
   if (model.schedule.model) {
+    Iteration iteration = with_kinds(job, kinds_of(job), model.schedule);
     add_model(iteration, job.ranks_per_node > 0 ? job.ranks_per_node : ranks_per_task, model,
               Length::kShortened);
-  } else {
-    add_stated_steps(iteration, job, kinds);
-    iteration.graph.finish();
+    return iteration;
   }
+  std::unique_ptr<const Job> own = as_timed(job, model.hardware);
+  const Job& timed = own ? *own : job;
+  Iteration iteration = job.steps.empty() ? kinds_in_turn(timed, model.schedule)
+                                          : in_stated_steps(timed, model.schedule);
+  iteration.own_job = std::move(own);
   return iteration;
 }
 

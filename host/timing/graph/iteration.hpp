@@ -1,6 +1,7 @@
 #pragma once
 
 #include <list>
+#include <memory>
 #include <optional>
 #include <string>
 #include <variant>
@@ -39,7 +40,8 @@ struct Entry {
   int kind = 0;
   int stage = 0;
   std::vector<Shape> shapes;
-  bool is_reversed = false;  ///< its rings turn the other way
+  bool is_reversed = false;                ///< its rings turn the other way
+  Reduction reduction = Reduction::kNone;  ///< of a model's entry
 };
 
 struct IterationKind {
@@ -60,6 +62,7 @@ struct Iteration {
   double extension = 0;
   int micro_batches = 0;               ///< in `graph`; 0 for a stated job
   std::list<ListedGroups> own_groups;  ///< that entries point to, unless they point into the job
+  std::unique_ptr<const Job> own_job;  ///< stands for the job where time counts other bytes
 
   Iteration() = default;
   Iteration(Iteration&&) = default;

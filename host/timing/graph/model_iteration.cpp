@@ -7,6 +7,7 @@
 #include <map>
 #include <numeric>
 
+#include "core/aggregation.hpp"
 #include "core/sequences.hpp"
 #include "core/text.hpp"
 #include "model/exchanges.hpp"
@@ -194,8 +195,11 @@ class PipelinePlanner {
   void add_collective(const Exchange& exchange) {
     const model::Partition groups = in_stage(exchange);
     const std::optional<model::Dimension> axis = groups.as_one_dimension();
+    const Reduction reduction = model::reduction_of(job_, exchange.kind, exchange.pattern());
+    const bool is_aggregated = model_.hardware.aggregation && reduction == Reduction::kAllReduce;
     for (int stage = 0; stage < pp_.size; ++stage) {
-      const Bytes bytes = exchange.bytes[stage];
+      const Bytes sent = exchange.bytes[stage];
+      const Bytes bytes = is_aggregated ? aggregated_bytes(sent, groups.group_size()) : sent;
       if (bytes == 0) continue;
       const int entry = add_entry(
           exchange.kind, stage,
@@ -203,6 +207,7 @@ class PipelinePlanner {
                : &iteration_.own_groups.emplace_back(
                      ListedGroups{exchange.pattern(), groups.groups(), bytes}));
       iteration_.entries[entry].is_reversed = exchange.route == Route::kReverseRing;
+      iteration_.entries[entry].reduction = reduction;
 
       const std::vector<int> slots = indices(pipeline_.held, stage * pipeline_.held);
       std::vector<double> weights = transformed(

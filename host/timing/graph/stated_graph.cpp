@@ -90,13 +90,16 @@ void repeat(std::vector<Step>& steps, const StepGraph& graph, int runs) {
 Job derive_graph(const TimeModel& model, int ranks_per_node) {
   if (!model.schedule.model) throw InputError("the schedule has no model to derive a graph from");
   check_figures(model);
+  TimeModel plain = model;  // Whatever times the graph aggregates it.
+  plain.hardware.aggregation = false;
   Iteration iteration;
-  add_model(iteration, ranks_per_node, model, Length::kWhole);
+  add_model(iteration, ranks_per_node, plain, Length::kWhole);
 
   Job job{.ranks = model.schedule.model->ranks, .ranks_per_node = ranks_per_node};
   for (const Entry& entry : iteration.entries) {
     job.traffic.push_back({iteration.kinds[entry.kind].name,
                            std::visit(EntryWriter{iteration.ranks, entry}, entry.shapes.front())});
+    if (entry.reduction == Reduction::kAllReduce) job.traffic.back().reduction = entry.reduction;
   }
   const StepGraph& graph = iteration.graph;
   job.steps.reserve(graph.size());

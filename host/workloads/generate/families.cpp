@@ -9,6 +9,7 @@
 #include "workloads/generate/cut_cases.hpp"
 #include "workloads/generate/lookup.hpp"
 #include "workloads/generate/mixed_case.hpp"
+#include "workloads/generate/role_cases.hpp"
 
 namespace podfit {
 namespace {
@@ -104,6 +105,7 @@ GeneratedCase case_of(const Member& member, std::uint64_t seed) {
 GeneratedCase unnamed_case(std::string_view family, int index, std::uint64_t seed) {
   if (family == kMixedFamily) return mixed_case(seed);
   if (family == kCutFamily) return cut_case(index, seed);
+  if (family == kRoleFamily) return role_case(index, seed);
   return case_of(members_of(family)[index], seed);
 }
 
@@ -111,12 +113,13 @@ GeneratedCase unnamed_case(std::string_view family, int index, std::uint64_t see
 
 std::vector<std::string_view> family_names() {
   std::vector<std::string_view> names = names_in(kFamilies);
-  names.insert(names.end(), {kMixedFamily, kCutFamily});
+  names.insert(names.end(), {kMixedFamily, kCutFamily, kRoleFamily});
   return names;
 }
 
 std::vector<std::string> family_case_names(std::string_view family) {
   if (family == kCutFamily) return cut_case_names();
+  if (family == kRoleFamily) return role_case_names();
   if (family != kMixedFamily) return detail::transformed(members_of(family), case_name);
   return detail::transformed(detail::indices(kMixedCases), [](int index) {
     return fmt::format("{}-{:03}", kMixedFamily, index);

@@ -13,6 +13,9 @@ using RoleClock = std::chrono::steady_clock;
 /// Of a time limit, the most that placing the roles in turn takes.
 constexpr double kShareInTurn = 0.25;
 
+/// Up to so many tasks, `Effort::kBest` is quick enough to be the default. Links make rugged costs.
+constexpr int kMostTasksAtBest = 256;
+
 RoleClock::time_point seconds_after(RoleClock::time_point start, double seconds) {
   constexpr double kLongest = 1e9;  // within the clock's range
   return start + std::chrono::duration_cast<RoleClock::duration>(
@@ -97,6 +100,30 @@ std::optional<CountedPlacement> place_in_turn(Solver& solver, const Cluster& clu
   }
 }
 
+/// A start steers a search, for better or worse, so one that counts its work runs both ways.
+PlaceResult place_whole(Solver& solver, const Cluster& cluster, const Job& job,
+                        SearchOptions options, const std::optional<CountedPlacement>& in_turn) {
+  if (options.policy != Policy::kSearch) return solver.place(cluster, job, options);
+  const bool is_limited = options.time_limit || options.rounds;
+  if (!is_limited && !options.effort && job.ranks / job.ranks_per_node <= kMostTasksAtBest) {
+    options.effort = Effort::kBest;
+  }
+  if (is_limited && in_turn && !options.start) options.start = in_turn->placement;
+  PlaceResult first = solver.place(cluster, job, options);
+  if (is_limited || !in_turn || first.cost == 0 || first.report.cancelled) return first;
+
+  options.start = in_turn->placement;
+  options.on_progress = nullptr;
+  PlaceResult second = solver.place(cluster, job, options);
+  first.report.solve_ms += second.report.solve_ms;
+  first.report.cancelled = second.report.cancelled;
+  if (second.cost < first.cost) {
+    first.placement = std::move(second.placement);
+    first.cost = second.cost;
+  }
+  return first;
+}
+
 }  // namespace
 
 Reply place_roles(Solver& solver, const Cluster& cluster, const Job& job, SearchOptions options) {
@@ -107,10 +134,7 @@ Reply place_roles(Solver& solver, const Cluster& cluster, const Job& job, Search
     const auto end = seconds_after(began, *options.time_limit);
     options.deadline = std::min(end, options.deadline.value_or(end));
   }
-  if (in_turn && !options.start && options.policy == Policy::kSearch) {
-    options.start = in_turn->placement;
-  }
-  PlaceResult result = solver.place(cluster, job, options);
+  PlaceResult result = place_whole(solver, cluster, job, std::move(options), in_turn);
   result.report.solve_ms += spent.count();
   if (in_turn && in_turn->cost < result.cost) {
     result.placement = in_turn->placement;

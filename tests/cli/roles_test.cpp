@@ -155,6 +155,7 @@ TEST_F(RoleScene, AggregationMakesAShardedTrainerCheaperButNoQuicker) {
 }
 
 TEST_F(RoleScene, AGeneratedCaseKeepsItsRoles) {
+  std::filesystem::remove("cluster.json");
   write_case(family_case("roles", 0), folder.path());
   const auto answer = answer_to("place --effort fast");
   EXPECT_LE(answer.root().at("cost").integer(0, kMaxCost),

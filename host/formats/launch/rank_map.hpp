@@ -53,6 +53,9 @@ struct RankMap {
   std::vector<RankRun> runs;    ///< in rank order
 
   [[nodiscard]] const UsedNode& node_of(const RankRun& run) const { return nodes[run.node]; }
+  [[nodiscard]] bool has_shares() const {
+    return std::ranges::any_of(nodes, [](const UsedNode& used) { return !used.shares.empty(); });
+  }
 };
 
 /// Throws InputError unless the placement is feasible.

@@ -131,9 +131,7 @@ std::string devices_word(const UsedNode& used) {
 }
 
 std::string show_devices(const RankMap& map) {
-  const bool has_shares =
-      std::ranges::any_of(map.nodes, [](const UsedNode& used) { return !used.shares.empty(); });
-  return fmt::format("{}{}", has_shares ? kTakeShare : "", kShowDevices);
+  return fmt::format("{}{}", map.has_shares() ? kTakeShare : "", kShowDevices);
 }
 
 std::string rank_command(const RankMap& map, const RankStarter& starter) {

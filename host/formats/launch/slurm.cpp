@@ -30,7 +30,7 @@ constexpr std::string_view kSlurmStep = R"({rendezvous}
 unset SLURM_NTASKS_PER_NODE
 # In an allocation for fewer tasks, such as one for each node, the ranks share what those were given.
 if [ "${{SLURM_NTASKS:-{ranks}}}" -lt {ranks} ]; then
-  export SLURM_OVERCOMMIT=1 SLURM_GRES={gres}:{per_node}
+  export SLURM_OVERCOMMIT=1{step_gres}
   unset SLURM_CPUS_PER_TASK SLURM_GPUS_PER_TASK SLURM_TRES_PER_TASK
 fi
 export SLURM_HOSTFILE="$hosts"
@@ -109,12 +109,12 @@ std::string slurm_submission(const RankMap& map, const LaunchOptions& options) {
 std::string slurm_step(const RankMap& map, const LaunchOptions& options) {
   const std::string gres = gres_of(options);
   // Slurm sets variables for GPUs alone.
-  const bool is_confined =
-      gres.substr(0, gres.find(':')) != "gpu" &&
-      std::ranges::all_of(map.nodes, [](const UsedNode& used) { return used.shares.empty(); });
+  const bool is_confined = gres.substr(0, gres.find(':')) != "gpu" && !map.has_shares();
+  // Steps that overlap on a node each see all its devices, and take their own.
+  const std::string step_gres =
+      map.has_shares() ? "" : fmt::format(" SLURM_GRES={}:{}", gres, devices_to_allocate(map));
   const RankStarter starter{"SLURM_PROCID", "SLURM_LOCALID", is_confined};
-  return fmt::format(kSlurmStep, fmt::arg("ranks", map.ranks), fmt::arg("gres", gres),
-                     fmt::arg("per_node", devices_to_allocate(map)),
+  return fmt::format(kSlurmStep, fmt::arg("ranks", map.ranks), fmt::arg("step_gres", step_gres),
                      fmt::arg("rendezvous", rendezvous_exports(map)),
                      fmt::arg("host_file", nameless_host_file(counted_hosts(map))),
                      fmt::arg("command", rank_command(map, starter)));

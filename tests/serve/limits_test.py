@@ -31,6 +31,20 @@ POST = b"POST /v1/place HTTP/1.1\r\nHost: localhost\r\n"
 
 
 class Limits(ServiceTest):
+    def test_roles_are_counted_before_they_are_compiled(self):
+        def request(replicas):
+            job = {"ranks": 8, "traffic": []}
+            roles = [{"name": name, "replicas": replicas, "job": job} for name in "ab"]
+            link = {"name": "kv", "from": "a", "to": "b", "pattern": "spread", "bytes": 64}
+            return {**SMALL, "job": {"roles": roles, "links": [link]}}
+
+        with Service() as service:
+            status, answer = service.post("place", request(1))[:2]
+            self.assertEqual(status, 200)
+            self.assertLessEqual(answer["cost"], answer["in_turn_cost"])
+            for replicas in (2000, 2**40):
+                self.assert_refused(service.post("place", request(replicas)), 413, "too_large")
+
     def test_bodies_and_headers(self):
         chunked = POST + b"Transfer-Encoding: chunked\r\n\r\n"
         packed = message("/v1/place", gzip.compress(b" " * 10**6), "Content-Encoding: gzip\r\n")

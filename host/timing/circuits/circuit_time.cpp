@@ -59,7 +59,7 @@ WholeIteration::WholeIteration(const Job& job, int ranks_per_task, const TimeMod
     derived_ = derive_graph(model, job.ranks_per_node > 0 ? job.ranks_per_node : ranks_per_task);
     if (derived_->ranks != job.ranks)
       throw InputError("the schedule is for another number of ranks");
-    iteration_ = iteration_of(*derived_, ranks_per_task, {});
+    iteration_ = iteration_of(*derived_, ranks_per_task, {model.hardware});
   } else {
     iteration_ = iteration_of(job, ranks_per_task, model);
   }

@@ -30,8 +30,9 @@ std::vector<RankedLayout> rank_on_circuits(Solver& solver, const Cluster& cluste
   std::exception_ptr no_ports;
   for (RankedLayout& layout : shortlist) {
     if (std::ssize(table) == options.top && layout.time.least > table.back().iteration()) continue;
-    const Job job = derive_job(layout.job, layout.job.ranks_per_node);
     const TimeModel model{options.network(), layout.schedule};
+    Job job = derive_job(layout.job, layout.job.ranks_per_node);
+    if (model.hardware.aggregation) job = aggregated(std::move(job));
     try {
       CircuitResult designed =
           solver.design_circuits({&cluster, &job, search_for(job, options.search), model});

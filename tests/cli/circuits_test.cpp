@@ -147,6 +147,24 @@ TEST_F(CircuitsCommand, PlanRanksByTheTimeOfEachLayoutsSlots) {
   }
 }
 
+TEST_F(CircuitsCommand, PlanCountsAggregatedBytesAsEvaluateDoes) {
+  const auto plan = json_of(
+      "plan --cluster data/clusters/optical.json --model Mixtral-8x7B --ranks 128 "
+      "--global-batch 256 --seq-len 4096 --tp 2 --cp 1 --pp 2 --vpp 1 --ep 8 --top 1 "
+      "--aggregation --save plan");
+  const auto cost_with = [](std::string_view flags) {
+    const auto found =
+        json_of(fmt::format("evaluate --cluster data/clusters/optical.json --job plan/job-1.json "
+                            "--placement plan/placement-1.json {}",
+                            flags));
+    return found.root().at("cost").number();
+  };
+  const auto best = plan.root().at("layouts").elements().at(0);
+  const double cost = best.at("placement").at("cost").number();
+  EXPECT_EQ(cost, cost_with("--aggregation"));
+  EXPECT_LT(cost, cost_with(""));
+}
+
 TEST_F(CircuitsCommand, AChangedAndWrittenClusterKeepsItsPorts) {
   output_of(
       "inspect --cluster data/clusters/optical.json --busy p0-n1 --format cluster --out copy.json");

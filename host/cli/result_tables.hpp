@@ -28,7 +28,7 @@ namespace podfit::detail::cli {
 /// Lines for standard error, about a layout that is allowed but may not be what was meant.
 [[nodiscard]] std::string layout_warnings(const JobSpec& spec);
 
-[[nodiscard]] std::string hardware_line(const Hardware& hardware);
+[[nodiscard]] std::string hardware_line(const Hardware& hardware, bool is_optical = false);
 
 /// A table of the kinds, and lines for the iteration, the busiest uplink and the hardware.
 [[nodiscard]] std::string estimate_text(const Cluster& cluster, const report::Estimated& estimated);

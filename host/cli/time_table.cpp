@@ -41,14 +41,16 @@ std::string device_line(const JobSchedule& schedule) {
 
 }  // namespace
 
-std::string hardware_line(const Hardware& hardware) {
-  return labelled("Hardware", {"assumed to be " + hardware.name,
-                               fmt::format("{} GB/s in a {}", hardware.scale_up_rate,
-                                           hardware.scale_up_spans_pod ? "Pod" : "node"),
-                               fmt::format("{} GB/s NICs", hardware.scale_out_rate),
-                               fmt::format("uplinks at {}:1",
-                                           fmt::join(hardware.oversubscription, ":1 then ")) +
-                                   (hardware.aggregation ? " with aggregation" : "")});
+std::string hardware_line(const Hardware& hardware, bool is_optical) {
+  return labelled("Hardware",
+                  {"assumed to be " + hardware.name,
+                   fmt::format("{} GB/s in a {}", hardware.scale_up_rate,
+                               hardware.scale_up_spans_pod ? "Pod" : "node"),
+                   fmt::format("{} GB/s NICs", hardware.scale_out_rate),
+                   is_optical ? "optical ports as uplinks"
+                              : fmt::format("uplinks at {}:1",
+                                            fmt::join(hardware.oversubscription, ":1 then ")) +
+                                    (hardware.aggregation ? " with aggregation" : "")});
 }
 
 std::string estimate_text(const Cluster& cluster, const report::Estimated& estimated) {
@@ -62,7 +64,8 @@ std::string estimate_text(const Cluster& cluster, const report::Estimated& estim
          labelled("Estimate", {duration_text(estimate.iteration) + " an iteration",
                                "of which " + duration_text(estimate.communication) +
                                    " is exposed communication"}) +
-         uplink_line(cluster, estimate) + hardware_line(estimated.model.hardware) +
+         uplink_line(cluster, estimate) +
+         hardware_line(estimated.model.hardware, cluster.is_optical()) +
          device_line(estimated.model.schedule);
 }
 

@@ -24,6 +24,20 @@ TEST(DesignCircuits, ReconfiguresWhereThatPays) {
   EXPECT_GT(fixed.times.iteration, 1.3 * static_cast<double>(result.times.iteration));
 }
 
+TEST(DesignCircuits, TakesTurnsWhereNoFixedCircuitsServeAll) {
+  const Cluster cluster = optical_pods(3, 1, 1, {1, 1, 10});
+  const Job job{
+      3, 1, {{"near", Flows{{0, 1, 1'000'000'000}}}, {"far", Flows{{1, 2, 1'000'000'000}}}}};
+  CircuitRequest request{&cluster, &job, {}, {kOnlyCircuits}, by_pod(3, 1, std::identity())};
+  const CircuitResult result = Solver(1).design_circuits(request);
+  EXPECT_THAT(result.baselines, testing::Each(std::nullopt));
+  EXPECT_LT(to_seconds(result.times.iteration), 2.1);
+  EXPECT_EQ(time_on_circuits(cluster, job, result.placement, result.slots, request.model).iteration,
+            result.times.iteration);
+  request.max_slots = 1;
+  EXPECT_THROW(static_cast<void>(Solver(1).design_circuits(request)), NoFitError);
+}
+
 struct OpticalCase {
   explicit OpticalCase(int seed)
       : random(seed),

@@ -11,6 +11,7 @@
 #include "search/efforts.hpp"
 #include "solver/calls.hpp"
 #include "solver/circuits/annealer.hpp"
+#include "solver/circuits/rotation.hpp"
 #include "solver/circuits/sites.hpp"
 #include "timing/bounds.hpp"
 #include "timing/circuits/circuit_time.hpp"
@@ -44,7 +45,7 @@ class CircuitDesign {
     CircuitResult result;
     std::vector<timing::CircuitSchedule> baselines = wire_baselines(result);
     timing::CircuitSchedule chosen = baselines.front();
-    if (!request_.baseline && fabrics_.front().pods() > 1) {
+    if (!request_.baseline && fabrics_.front().pods() > 1 && chosen.slots().size() == 1) {
       chosen = search(baselines, to_seconds(iteration_.times_of(chosen).iteration));
     }
     const auto is_chosen = [&](const timing::Fabric& fabric) {
@@ -65,6 +66,7 @@ class CircuitDesign {
   }
 
   /// Those that give every transfer a path, and first the one that is asked for or the quickest.
+  /// If none does, any schedule that does stands for them.
   std::vector<timing::CircuitSchedule> wire_baselines(CircuitResult& result) const {
     const timing::Fabric& fabric = fabrics_.front();
     std::array<timing::CircuitSchedule, kCircuitBaselineNames.size()> wired;
@@ -83,13 +85,18 @@ class CircuitDesign {
     std::ranges::stable_sort(rules, {}, [&](int rule) { return result.baselines[rule]; });
     if (!rules.empty()) return transformed(rules, [&](int rule) { return wired[rule]; });
 
+    if (request_.baseline) {
+      throw NoFitError("with so few ports, that baseline's circuits leave a transfer with no path");
+    }
     const timing::CircuitSchedule joined(
         fabric, {{.wiring = timing::wiring_for(fabric, std::vector<double>(fabric.entries(), 1))}});
-    if (!request_.baseline && joined.lit(0).serves_all()) return {joined};
+    if (joined.lit(0).serves_all()) return {joined};
+    if (auto in_turn = rotation(iteration_, fabric, request_.max_slots))
+      return {*std::move(in_turn)};
     throw NoFitError(fmt::format(
-        "too few ports: the job's {} have {} in all, and {} leaves a transfer with no path",
-        counted(fabric.pods(), "Pod"), counted(sum_of(fabric.ports()), "port"),
-        request_.baseline ? "that baseline" : "every wiring that was tried"));
+        "too few ports: the job's {} have {} in all, and every schedule that was tried leaves a "
+        "transfer with no path",
+        counted(fabric.pods(), "Pod"), counted(sum_of(fabric.ports()), "port")));
   }
 
   /// Those that the bound leaves a chance against `seconds`, the most hopeful first.

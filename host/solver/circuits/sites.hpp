@@ -7,8 +7,8 @@
 
 namespace podfit::detail::solver {
 
-/// The placement with the fewest bytes, or the request's own. It avoids Pods without ports if it
-/// must leave one Pod.
+/// The placement with the fewest bytes, or the request's own. It avoids Pods without ports where
+/// it can.
 [[nodiscard]] PlaceResult first_site(const CircuitRequest& request,
                                      const search::SearchContext& context);
 

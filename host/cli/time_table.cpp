@@ -95,6 +95,7 @@ std::string schedule_text(const report::Scheduled& scheduled) {
 
 std::string baselines_line(const CircuitResult& result) {
   std::vector<std::string> items;
+  items.reserve(result.baselines.size());
   for (const std::optional<Nanoseconds>& time : result.baselines) {
     items.push_back(fmt::format("{} {}", kCircuitBaselineNames[items.size()],
                                 time ? duration_text(*time) : "has no path"));

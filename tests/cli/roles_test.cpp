@@ -109,8 +109,8 @@ TEST_F(RoleScene, ReplicasOnOneNodeHaveTheirOwnPortsAndDevices) {
   const auto started = [](const std::string& variables) {
     const std::string line =
         "env -i PATH=$PWD:$PATH PODFIT_NODE=a1 " + variables + " sh run.sh x | sort > seen";
-    EXPECT_EQ(std::system(line.c_str()),
-              0);  // NOLINT(bugprone-command-processor,concurrency-mt-unsafe)
+    // NOLINTNEXTLINE(bugprone-command-processor,concurrency-mt-unsafe)
+    EXPECT_EQ(std::system(line.c_str()), 0);
     return contents_of("seen");
   };
   EXPECT_EQ(started(""), "29504 4,5\n29506 6,7\n");

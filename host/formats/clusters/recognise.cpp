@@ -92,6 +92,17 @@ ClusterFile read_json_cluster(const Source& source, const ClusterOptions& option
   return read_native_cluster(root, options.devices_per_node);
 }
 
+Usage usage_of(const Node& node) {
+  Usage usage{.devices = node.devices, .used = node.devices - node.free};
+  for (int id = 0; id < node.devices && !node.free_ids.empty(); ++id) {
+    if (!std::ranges::binary_search(node.free_ids, id)) usage.used_ids.push_back(id);
+  }
+  if (node.is_out_of_service) usage.close("down", Closure::kOutOfService);
+  if (node.bar == Bar::kRuledOut) usage.close("ruled out", Closure::kRuledOut);
+  if (node.traits) usage.add_tags(tags_of(*node.traits));
+  return usage;
+}
+
 }  // namespace
 
 ClusterFile read_cluster_file(const Source& source, const IncludeRoot& root,
@@ -149,14 +160,7 @@ Listing listing_of(const Cluster& cluster) {
     for (const Node& node : pod.nodes) {
       const std::int64_t ids = node.free_ids.empty() ? 0 : node.devices;
       tally.add_bytes(bytes + std::ssize(node.name) + ids * std::int64_t{sizeof(int)});
-      Usage usage{.devices = node.devices, .used = node.devices - node.free};
-      for (int id = 0; id < node.devices && !node.free_ids.empty(); ++id) {
-        if (!std::ranges::binary_search(node.free_ids, id)) usage.used_ids.push_back(id);
-      }
-      if (node.is_out_of_service) usage.close("down", Closure::kOutOfService);
-      if (node.bar == Bar::kRuledOut) usage.close("ruled out", Closure::kRuledOut);
-      if (node.traits) usage.add_tags(tags_of(*node.traits));
-      listing.hosts.push_back({node.name, path, pod.fabric, std::move(usage)});
+      listing.hosts.push_back({node.name, path, pod.fabric, usage_of(node)});
     }
   }
   return listing;

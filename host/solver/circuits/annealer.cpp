@@ -110,8 +110,7 @@ void CircuitAnnealer::anneal(double heat, std::uint64_t seed) {
 void CircuitAnnealer::select(int replaced) {
   std::ranges::stable_sort(walks_, {}, &Walk::score);
   walks_.resize(std::max<std::ptrdiff_t>(std::ssize(walks_) - replaced, 1));
-  for (std::size_t copied = 0; walks_.size() < width_; ++copied)
-    walks_.push_back(Walk(walks_[copied]));
+  for (std::size_t copied = 0; walks_.size() < width_; ++copied) walks_.push_back(walks_[copied]);
 }
 
 void CircuitAnnealer::keep_best(std::vector<Walk>& walks) {

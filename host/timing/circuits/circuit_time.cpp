@@ -42,7 +42,8 @@ Wiring checked_wiring(const Cluster& cluster, const Fabric& fabric, const Circui
           fmt::format("{} circuits join {} and {}", count, name_of(first), name_of(second)));
     }
     for (const int end : ends) {
-      if ((used[end] += count) <= fabric.ports()[end]) continue;
+      used[end] += count;
+      if (used[end] <= fabric.ports()[end]) continue;
       throw InputError(fmt::format("Pod {} has {}, but the slot uses more",
                                    name_of(fabric.cluster_pods()[end]),
                                    counted(fabric.ports()[end], "port")));

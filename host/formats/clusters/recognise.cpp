@@ -92,7 +92,7 @@ ClusterFile read_json_cluster(const Source& source, const ClusterOptions& option
   return read_native_cluster(root, options.devices_per_node);
 }
 
-Usage usage_of(const Node& node) {
+Usage native_usage(const Node& node) {
   Usage usage{.devices = node.devices, .used = node.devices - node.free};
   for (int id = 0; id < node.devices && !node.free_ids.empty(); ++id) {
     if (!std::ranges::binary_search(node.free_ids, id)) usage.used_ids.push_back(id);
@@ -160,7 +160,7 @@ Listing listing_of(const Cluster& cluster) {
     for (const Node& node : pod.nodes) {
       const std::int64_t ids = node.free_ids.empty() ? 0 : node.devices;
       tally.add_bytes(bytes + std::ssize(node.name) + ids * std::int64_t{sizeof(int)});
-      listing.hosts.push_back({node.name, path, pod.fabric, usage_of(node)});
+      listing.hosts.push_back({node.name, path, pod.fabric, native_usage(node)});
     }
   }
   return listing;

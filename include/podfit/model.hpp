@@ -89,7 +89,7 @@ inline constexpr std::array<std::string_view, 3> kReshardNames = {"default", "al
 
 template <typename Enum>
   requires requires(Enum value) { names_of(value); }
-[[nodiscard]] std::string_view name_of(Enum value) {
+[[nodiscard, gnu::visibility("hidden")]] std::string_view name_of(Enum value) {
   return names_of(value)[static_cast<std::size_t>(value)];
 }
 

@@ -91,7 +91,8 @@ scored=$(PODFIT_GPUS=all launches_of_batch BatchOfPlacements --devices 2 --memor
 echo "Launches: $once, $copied, $many, $shared, $split and $scored"
 
 echo "A search that goes on to race many walks"
-places_as_the_cpu "${example[@]}" --effort best --starts 24 --rounds 16
+# The default objective runs more searches, each of which reserves its own memory.
+places_as_the_cpu "${example[@]}" --effort best --starts 24 --rounds 16 --objective bytes
 
 echo "A search on a device that is not the thread's own"
 expect_answer "$(PODFIT_GPUS=1 "$emulator" --devices 2 "$podfit" "${example[@]}" --effort fast \
